@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The tested release. Naming it also keeps pip from trying every newer one.
+TORCH ?= torch==2.13.0
+
+.PHONY: demo play test lint
+
+demo: .venv/has-server
+	$(BIN)/faceserver demo
+
+play: .venv/has-server .venv/has-client
+	$(BIN)/faceserver demo --play
+
+test: .venv/has-dev
+	$(BIN)/pytest
+
+lint: .venv/has-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet $(TORCH) --editable '.[$*]'
+	touch $@
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade pip

@@ -1,0 +1,1 @@
+"""What booths and the server share: messages, keys, logging."""

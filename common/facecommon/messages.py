@@ -1,0 +1,199 @@
+"""Every message between a booth and the server, and their msgpack codec. docs/protocol.md describes the exchange."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgpack
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+
+from facecommon.errors import FacelabError
+
+VERSION = 1
+DEFAULT_PORT = 5555
+MAX_REQUEST_BYTES = 4096
+
+Side = Literal["left", "right"]
+Kind = Literal["practice", "main", "repeat", "validation"]
+Code = Literal[
+    "malformed", "too_large", "wrong_version", "not_enrolled", "other_study", "bad_id", "pilots_only", "held",
+    "finished", "taken_over", "withdrawn", "not_yours", "server_behind", "stale", "conflict", "busy", "unavailable",
+]  # fmt: skip
+RETRY_CODES: tuple[Code, ...] = ("busy", "unavailable")
+
+Label = Annotated[str, Field(max_length=256)]
+Token = Annotated[str, Field(min_length=16, max_length=64)]
+Seconds = Annotated[float, Field(ge=0, le=1e7)]
+Position = Annotated[int, Field(ge=1, le=10**6)]
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", strict=True, allow_inf_nan=False, defer_build=True)
+
+
+class Presentation(Model):
+    """How a booth shows this study."""
+
+    size_px: int
+    gap_px: int
+    screen_width_px: int | None  # set when the size is in degrees, which holds on one kind of monitor only
+    background: str
+    progress: bool
+    fixation_s: float
+    exposure_s: float | None
+    deadline_s: float | None
+    keys: dict[Side, str]
+    texts: dict[str, str]
+    characters: str  # all that the study will show, for choosing a font
+
+
+class Conditions(Model):
+    """What a booth measured about one trial."""
+
+    fixation_s: Seconds | None = None
+    wait_s: Seconds | None = None
+    shown_twice: bool = False
+    refresh_hz: Annotated[float, Field(gt=0, le=1e5)] | None = None
+    keyboard: Label | None = None
+
+
+class Hello(Model):
+    type: Literal["hello"] = "hello"
+
+
+class Sample(Model):
+    """Asks for a full-size pair that belongs to no session."""
+
+    type: Literal["sample"] = "sample"
+
+
+class LookUp(Model):
+    type: Literal["look_up"] = "look_up"
+    study: Label
+    participant: Label
+    pilot: bool
+
+
+class Open(Model):
+    type: Literal["open"] = "open"
+    study: Label
+    participant: Label
+    pilot: bool
+    token: Token
+    take_over: bool
+
+
+class InSession(Model):
+    study: Label
+    token: Token
+
+
+class Next(InSession):
+    type: Literal["next"] = "next"
+    position: Position
+
+
+class Answer(InSession):
+    type: Literal["answer"] = "answer"
+    position: Position
+    pair: Label
+    choice: Side | None
+    rt_s: Seconds | None
+    conditions: Conditions = Conditions()
+
+
+class Leave(InSession):
+    type: Literal["leave"] = "leave"
+
+
+class Welcome(Model):
+    type: Literal["welcome"] = "welcome"
+    study: str
+    name: str
+    booth: str
+    facelab_version: str
+    presentation: Presentation
+
+
+class Standing(Model):
+    """Where a participant's session stands."""
+
+    type: Literal["standing"] = "standing"
+    state: Literal["new", "paused", "held", "finished"]
+    answered: int
+    total: int
+    booth: str | None = None
+    last_answer_at: str | None = None  # in the server's time zone
+
+
+class Pair(Model):
+    """Followed by two frames: the left and the right image."""
+
+    type: Literal["pair"] = "pair"
+    pair: str
+    position: int
+    trial: int
+    task: str
+    kind: Kind
+    question: str
+    message: str | None
+    left_point: list[float]
+    right_point: list[float]
+
+
+class Done(Model):
+    """The request was carried out and stored; to `Sample`, followed by two image frames."""
+
+    type: Literal["done"] = "done"
+
+
+class Refusal(Model):
+    type: Literal["refusal"] = "refusal"
+    code: Code
+    message: str
+
+
+class Refused(FacelabError):
+    """The server would not carry out a request, and stored nothing."""
+
+    def __init__(self, code: Code, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+    @property
+    def reply(self) -> Refusal:
+        return Refusal(code=self.code, message=str(self))
+
+
+Request = Hello | Sample | LookUp | Open | Next | Answer | Leave
+Reply = Welcome | Standing | Pair | Done | Refusal
+REQUESTS: TypeAdapter[Request] = TypeAdapter(Annotated[Request, Field(discriminator="type")])
+REPLIES: TypeAdapter[Reply] = TypeAdapter(Annotated[Reply, Field(discriminator="type")])
+Message = TypeVar("Message")
+
+
+def encode(request_id: int, message: Request | Reply) -> bytes:
+    return bytes(msgpack.packb({"v": VERSION, "id": request_id, **message.model_dump()}))
+
+
+def unwrap(frame: bytes) -> tuple[int, dict[str, Any]]:
+    """The request id and the rest. This envelope never changes, so even a version mismatch can be answered."""
+    try:
+        fields = msgpack.unpackb(frame)
+    except ValueError:
+        fields = None
+    if not isinstance(fields, dict) or type(fields.get("id")) is not int:
+        raise Refused("malformed", "A message must be a msgpack map with an integer `id`.")
+    return fields.pop("id"), fields
+
+
+def parse(fields: dict[str, Any], schema: TypeAdapter[Message]) -> Message:
+    if (version := fields.pop("v", None)) != VERSION:
+        raise Refused(
+            "wrong_version",
+            f"The booth and the server speak different protocol versions ({version!r:.20} and {VERSION}). "
+            "Install the same facelab on both.",
+        )
+    try:
+        return schema.validate_python(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Refused("malformed", f"Bad message: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from None

@@ -1,0 +1,36 @@
+"""Participant IDs, and other text that people type."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from facecommon.errors import FacelabError
+
+MAX_LENGTH = 64
+
+
+def checked(name: str, what: str = "participant ID") -> str:
+    """The name as typed, trimmed."""
+    name = name.strip()
+    if not 1 <= len(name) <= MAX_LENGTH:
+        raise FacelabError(f"A {what} must have 1 to {MAX_LENGTH} characters.")
+    if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in name):
+        raise FacelabError(f"A {what} cannot hold line breaks or invisible characters.")
+    return name
+
+
+def folded(name: str) -> str:
+    """Equal for two spellings of one name: `p01`, ` P01` and `Ｐ０１`, but not `7` and `007`."""
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+
+
+def suggestion(typed: str, options: Iterable[str]) -> str:
+    """A sentence to append to an error, or nothing if no option is close."""
+    close = difflib.get_close_matches(typed.lower(), list(options), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
+def fill(template: str, **values: object) -> str:
+    """Replaces the `{name}` marks that are given. Other braces, and braces inside the values, stay text."""
+    return re.sub(r"\{(\w+)\}", lambda mark: str(values.get(mark[1], mark[0])), template)
