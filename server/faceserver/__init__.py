@@ -1,0 +1,1 @@
+"""The server side of facelab: generator, preference model, studies and their analysis."""

@@ -1,0 +1,1 @@
+"""`faceserver demo`, the bundled generator, and what made it."""
