@@ -1,0 +1,120 @@
+"""Priors over kernels, and the kernel that best explains the answers."""
+
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+import numpy as np
+from scipy.optimize import minimize
+
+from faceserver.preference.kernel import Array, Kernel, axis_pairs
+from faceserver.preference.posterior import Comparisons
+from faceserver.preference.sites import log_evidence
+
+# Refits happen at these numbers of answers and start from the prior, so a kernel depends on the answers alone.
+REFIT_AT = (*range(10, 101, 10), 125, 150, 200, 300, 500)
+P = dict(
+    ell=3.0,
+    amp=1.2,
+    lin=0.35,
+    sq=0.12,
+    cub=0.04,
+    cross=0.04,
+    dome=0.1,
+    dmean=-0.12,
+    s_all=0.35,
+    s_ell=0.25,
+    s_ax=0.25,
+    s_amp=0.5,
+    s_grp=0.5,
+    rel=0.35,
+    rel_ell=0.25,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class KernelPrior:
+    """Log-normal: log(lengthscales, amplitude, trend SDs) = centre + loadings @ u, with u standard normal."""
+
+    dims: int
+    centre: Array
+    loadings: Array
+    trend_mean: Array
+
+    def kernel(self, u: Array) -> Kernel:
+        scales = np.exp(self.centre + self.loadings @ u)
+        return Kernel(scales[: self.dims], scales[self.dims], self.trend_mean, scales[self.dims + 1 :] ** 2)
+
+    @property
+    def typical(self) -> Kernel:
+        return self.kernel(np.zeros(self.loadings.shape[1]))
+
+
+@cache
+def paper_prior(dims: int) -> KernelPrior:
+    """The paper's zero-mean RBF-ARD model."""
+    trend_terms = 3 * dims + len(axis_pairs(dims)[0]) + 1
+    centre = np.r_[np.full(dims, np.log(3 * np.sqrt(dims / 8))), np.log(2.0), np.full(trend_terms, -np.inf)]
+    loadings = np.zeros((len(centre), dims + 2))
+    loadings[:dims, :dims] = 0.35 * np.eye(dims)
+    loadings[:dims, dims] = 0.3
+    loadings[dims, dims + 1] = 0.5
+    return KernelPrior(dims, centre, loadings, np.zeros(trend_terms))
+
+
+@cache
+def adaptive_prior(dims: int) -> KernelPrior:
+    """RBF-ARD plus a trend. A component that matters to someone tends to matter in every term at once."""
+    first, second = axis_pairs(dims)
+    axes = np.eye(dims)
+    share = np.sqrt(8 / dims)  # keeps the spread of utilities the same in any dimension
+    # Each term: its typical scale, and how far each of its parameters follows each component's relevance.
+    terms = [
+        (P["ell"] / share, -P["rel_ell"] * axes),  # lengthscales
+        (P["amp"], np.zeros((1, dims))),  # RBF amplitude
+        (P["lin"] * share, P["rel"] * axes),  # linear
+        (P["sq"] * share, P["rel"] * axes),  # square
+        (P["cub"] * share, P["rel"] * axes),  # cubic
+        (P["cross"] * share**2, P["rel"] / 2 * (axes[first] + axes[second])),  # cross
+        (P["dome"] * share, np.zeros((1, dims))),  # curvature shared by all components
+    ]
+    term = np.repeat(np.arange(len(terms)), [len(relevance) for _, relevance in terms])
+    centre = np.log([scale for scale, _ in terms])[term]
+    loadings = np.column_stack([
+        np.concatenate([relevance for _, relevance in terms]),
+        np.diag([P["s_ell"], P["s_amp"], *[P["s_grp"]] * 5])[term],  # each term's own scale
+        P["s_all"] * (term > 0),  # how consistent the participant is
+        P["s_ax"] * np.eye(len(term), dims),  # each lengthscale on its own
+    ])  # fmt: skip
+    trend_mean = np.where(term[dims + 1 :] == len(terms) - 1, P["dmean"] * share, 0.0)
+    return KernelPrior(dims, centre, loadings, trend_mean)
+
+
+def fit_kernel(prior: KernelPrior, winners: Array, losers: Array) -> Kernel:
+    count = max((count for count in REFIT_AT if count <= len(winners)), default=0)
+    return _most_probable(prior, winners[:count].tobytes(), losers[:count].tobytes()) if count else prior.typical
+
+
+@lru_cache(maxsize=512)
+def _most_probable(prior: KernelPrior, winners: bytes, losers: bytes) -> Kernel:
+    data = Comparisons(*(np.frombuffer(points).reshape(-1, prior.dims) for points in (winners, losers)))
+    weights = np.zeros(data.count)
+
+    def loss(u: Array) -> tuple[float, Array]:
+        nonlocal weights
+        value, gradient, weights = evidence(prior.kernel(u), data, weights)
+        return 0.5 * u @ u - value, u - gradient @ prior.loadings
+
+    start = np.zeros(prior.loadings.shape[1])
+    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25, "gtol": 0.1})
+    return prior.kernel(found.x)
+
+
+def evidence(kernel: Kernel, data: Comparisons, start: Array) -> tuple[float, Array, Array]:
+    """The log marginal likelihood, its gradient by log(lengthscales, amplitude, trend SDs), and the mode's weights."""
+    rbf = kernel.rbf(data.points, data.points)
+    value, by_covariance, weights = log_evidence(*data.prior(kernel, rbf), start)
+    by_rbf = np.block([[by_covariance, -by_covariance], [-by_covariance, by_covariance]]) * rbf
+    x, totals = data.points / kernel.lengthscales, by_rbf.sum(1)
+    by_lengthscale = 2 * (totals @ (x * x) - (x * (by_rbf @ x)).sum(0))
+    by_trend = 2 * kernel.trend_variance * (data.trend * (by_covariance @ data.trend)).sum(0)
+    return value, np.r_[by_lengthscale, 2 * totals.sum(), by_trend], weights
