@@ -1,0 +1,3 @@
+from faceclient.cli import main
+
+main()

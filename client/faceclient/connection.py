@@ -1,0 +1,117 @@
+"""Requests over ZeroMQ, sent again until they are answered."""
+
+import itertools
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+import zmq
+from zmq.utils.monitor import recv_monitor_message
+
+from facecommon import messages as m
+from facecommon.errors import FacelabError
+from facecommon.keys import BoothKey
+from facecommon.messages import Refused
+
+POLL_MS = 10  # short, so that a window can be kept alive meanwhile
+FIRST_RESEND_S, LAST_RESEND_S = 2.0, 10.0
+RETRY_S = 0.5
+FAILURES_BEFORE_WRONG_KEY = 3  # a server that dies during the handshake looks the same, once
+ENROL_ADVICE = "On the server run `faceserver booth add NAME`, bring the file here and run `faceclient --enrol FILE`."
+
+_EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+
+
+class Unreachable(FacelabError):
+    """No reply came in time. The request may or may not have been carried out; repeating it is safe."""
+
+
+class Connection:
+    def __init__(self, server: str, keys: Sequence[BoothKey]) -> None:
+        """Tries `keys` in turn until one is for this server."""
+        self.address = _address(server)
+        self.on_wait: Callable[[float], None] = lambda seconds: None
+        self._keys = list(keys)
+        self._ids = itertools.count(1)
+        self._context = zmq.Context()
+        self._context.linger = 0
+        self._open()
+
+    def _open(self) -> None:
+        key, self._failures = self._keys[0], 0
+        self._socket = socket = self._context.socket(zmq.DEALER)
+        socket.curve_publickey, socket.curve_secretkey = bytes.fromhex(key.public_key), bytes.fromhex(key.secret_key)
+        socket.curve_serverkey = bytes.fromhex(key.server_key)
+        socket.immediate = True  # or requests would pile up during an outage and arrive after it
+        socket.heartbeat_ivl, socket.heartbeat_timeout = 2_000, 10_000
+        socket.connect_timeout, socket.reconnect_ivl = 2_000, 150
+        self._monitor = socket.get_monitor_socket(_EVENTS)
+        try:
+            socket.connect(f"tcp://{self.address}")
+        except zmq.ZMQError:
+            self.close()
+            raise FacelabError(f"{self.address} is not a server address. Give HOST or HOST:PORT.") from None
+
+    def close(self) -> None:
+        self._context.destroy()
+
+    def request(self, request: m.Request, patience: float = math.inf) -> tuple[m.Reply, list[bytes]]:
+        """The reply and its image frames. Raises `Refused`, or `Unreachable` after `patience` seconds."""
+        request_id, start = next(self._ids), time.monotonic()
+        frame, due, pause = m.encode(request_id, request), start, FIRST_RESEND_S
+        trouble = (
+            f"No faceserver answers at {self.address}. Check that it is running, that the name and port are right, "
+            "and that no firewall is in the way."
+        )
+        while True:
+            if self._reconnected() or time.monotonic() >= due:
+                due = start
+                with suppress(zmq.Again):
+                    self._socket.send(frame, zmq.NOBLOCK)
+                    due, pause = time.monotonic() + pause, min(2 * pause, LAST_RESEND_S)
+            if self._socket.poll(POLL_MS):
+                head, *images = self._socket.recv_multipart()
+                reply_id, fields = m.unwrap(head)
+                if reply_id == request_id:  # others answer earlier requests that were sent twice
+                    reply = m.parse(fields, m.REPLIES)
+                    if not isinstance(reply, m.Refusal):
+                        return reply, images
+                    if reply.code not in m.RETRY_CODES:
+                        raise Refused(reply.code, reply.message)
+                    due, trouble = time.monotonic() + RETRY_S, reply.message
+            if (waited := time.monotonic() - start) > patience:
+                raise Unreachable(trouble)
+            self.on_wait(waited)
+
+    def _reconnected(self) -> bool:
+        reconnected = False
+        while self._monitor.poll(0):
+            event = recv_monitor_message(self._monitor)["event"]
+            if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
+                message = (
+                    f"The server at {self.address} does not admit this booth: its key is not enrolled or was revoked."
+                )
+                raise Refused("not_enrolled", f"{message} {ENROL_ADVICE}")
+            reconnected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
+            self._failures = 0 if reconnected else self._failures + 1
+        if reconnected:
+            del self._keys[1:]
+        if self._failures >= FAILURES_BEFORE_WRONG_KEY:
+            if len(self._keys) == 1:
+                message = f"This booth is not enrolled with the server at {self.address}: its key is for another one."
+                raise Refused("not_enrolled", f"{message} {ENROL_ADVICE}")
+            self._socket.close()
+            self._monitor.close()
+            del self._keys[0]
+            self._open()
+        return reconnected
+
+
+def _address(server: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit("//" + server.strip().removeprefix("tcp://"))
+        if parts.hostname and not parts.path:
+            return f"{parts.hostname}:{parts.port or m.DEFAULT_PORT}"
+    raise FacelabError(f"{server} is not a server address. Give HOST or HOST:PORT.")

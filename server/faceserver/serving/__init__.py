@@ -1,0 +1,1 @@
+"""Serving booths: endpoint (ZeroMQ) -> dispatcher -> rules (the store) and look-ahead (the generator)."""

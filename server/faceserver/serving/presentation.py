@@ -1,0 +1,36 @@
+"""What booths are told to show, in the study's words."""
+
+from facecommon.messages import Presentation
+from facecommon.names import fill
+from faceserver.study.design import Design
+from faceserver.study.settings import Settings, Task
+from faceserver.study.texts import KEY_LABELS
+
+
+def presentation(design: Design) -> Presentation:
+    settings, display = design.settings, design.settings.display
+    said = [
+        *settings.text.values(),
+        *(message(settings, task, "instructions") + task.question for task in settings.tasks),
+    ]
+    return Presentation(
+        size_px=design.size_px,
+        gap_px=display.gap_px,
+        screen_width_px=display.screen_width_px if display.size_deg else None,
+        background=display.background,
+        progress=display.progress,
+        fixation_s=settings.timing.fixation_s,
+        exposure_s=settings.timing.exposure_s,
+        deadline_s=settings.timing.deadline_s,
+        keys={"left": settings.keys.left, "right": settings.keys.right},
+        texts=settings.text,
+        characters="".join(sorted(set("".join(said)))),
+    )
+
+
+def message(settings: Settings, task: Task, name: str, *, practice: bool = False) -> str:
+    text = task.instructions if name == "instructions" else settings.text[name]
+    if name == "instructions" and practice:
+        text += "\n\n" + settings.text["practice"]
+    labels = {side: KEY_LABELS.get(key, key.upper().replace("_", " ")) for side, key in settings.keys}
+    return fill(text, question=task.question, **labels)

@@ -1,0 +1,84 @@
+"""Everything that is checked and settled before a server takes its first booth."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from facecommon.errors import FacelabError
+from faceserver.preference import LEARNER_VERSION
+from faceserver.space.painter import Painter
+from faceserver.study.design import Design
+from faceserver.study.drawing import checked_generator_hash, load_painter
+from faceserver.study.folder import DEMO_GENERATOR, Study
+from faceserver.study.store import Store
+
+NETWORK_FILE_SYSTEMS = (
+    "nfs", "cifs", "smb", "9p", "afs", "afp", "ceph", "lustre", "gpfs", "beegfs", "davfs", "webdav", "vboxsf",
+    "fuse.sshfs", "fuse.rclone", "fuse.glusterfs", "fuse.ceph", "fuse.s3fs", "fuse.gcsfuse", "fuse.gvfs",
+)  # fmt: skip
+PCI_DEVICES = Path("/sys/bus/pci/devices")
+
+
+def refuse_network_folder(folder: Path) -> None:
+    """Over a network, neither locks nor the promise that a write is on disk can be relied on."""
+    folder = folder.resolve()
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if folder.is_relative_to(mount.mountpoint)]
+    mount = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    if folder.drive.startswith("\\\\") or (mount and mount.fstype.startswith(NETWORK_FILE_SYSTEMS)):
+        raise FacelabError(
+            f"{folder} is on a network file system, where answers can be lost. "
+            "Move the study to a local disk, and use `faceserver backup` to keep a copy on the network."
+        )
+
+
+def has_nvidia_card() -> bool:
+    """True even while its driver is not loaded."""
+    return any(
+        (card / "vendor").read_text().strip() == "0x10de" and (card / "class").read_text().startswith("0x03")
+        for card in PCI_DEVICES.glob("*")
+    )
+
+
+def settle(study: Study, store: Store, device: str) -> tuple[int, Painter]:
+    """The design to serve, stored if it is new, and a painter at its precision."""
+    settings, space = study.settings, study.space
+    study.roster()  # a mistake in it should show now, not when a participant has sat down
+    designs, frozen = store.designs(), store.frozen_design()
+    design = Design(
+        settings=settings,
+        generator_sha256=checked_generator_hash(study),
+        space_sha256=space.sha256,
+        dims=space.dims,
+        size_px=settings.display.pixels(space.resolution),
+        learner_version=LEARNER_VERSION,
+        precision=settings.precision,
+        device=device,
+        facelab_version=version("facelab"),
+    )
+    if frozen and (changes := design.changes_from(designs[frozen])):
+        raise FacelabError(
+            "This study was frozen by its first real session, but:\n  " + "\n  ".join(changes) + "\n"
+            "Undo the change, or make a new study. "
+            f"It was begun with facelab {designs[frozen].facelab_version}."
+        )
+
+    ran_on_gpu = frozen and designs[frozen].device == "cuda"
+    if device == "auto" and study.generator_file[0] != DEMO_GENERATOR and (ran_on_gpu or has_nvidia_card()):
+        device = "cuda"  # a missing driver then stops the server, instead of slowing every booth down
+    painter = load_painter(study, device)
+    generator = painter.generator
+    design.device = generator.device.type
+    same = (n for n, known in designs.items() if known.device == design.device and not design.changes_from(known))
+    number = frozen or next(same, None)
+    if number is None:
+        if settings.precision == "auto":
+            corners = np.random.default_rng(0).choice([-2.0, 2.0], (3, space.dims))
+            generator.tune_precision([space.code(point) for point in (np.zeros(space.dims), *corners)])
+            design.precision = generator.precision
+        with store.transaction():
+            number = store.add_design(design)
+    generator.use_precision(designs.get(number, design).precision)
+    painter.face(np.zeros(space.dims))  # the first face compiles kernels, which no participant should wait for
+    return number, painter

@@ -1,0 +1,1 @@
+"""Face spaces, and how they are built from latent codes or photographs."""

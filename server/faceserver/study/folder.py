@@ -1,0 +1,123 @@
+"""A study's folder and the files in it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+import filelock
+
+from facecommon.errors import FacelabError
+from facecommon.files import cache
+from faceserver.space.facespace import FaceSpace
+from faceserver.study.roster import Roster, read_roster
+from faceserver.study.settings import Settings
+from faceserver.study.store import Store
+from faceserver.study.studyfile import read_settings
+from faceserver.stylegan.download import FFHQ
+from faceserver.stylegan.sources import sha256
+
+DEMO_GENERATOR = Path(__file__).parents[1] / "demo" / "generator.safetensors"
+
+
+def locate_generator(setting: str, folder: Path) -> tuple[Path, str]:
+    """The checkpoint that a `generator` setting names, and its SHA-256."""
+    if setting.lower() == "ffhq":
+        return FFHQ.fetch(cache()), FFHQ.sha256
+    path = DEMO_GENERATOR if setting.lower() == "demo" else folder / Path(setting).expanduser()
+    if not path.is_file():
+        raise FacelabError(f"The generator {str(path)!r} is not a file. Use ffhq, demo or the path of a checkpoint.")
+    return path, sha256(path)
+
+
+class Study:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.settings_path = folder / "study.toml"
+        self.space_path = folder / "space.safetensors"
+        self.roster_path = folder / "participants.csv"
+        self.store_path = folder / "study.sqlite"
+        self.report_folder = folder / "report"
+        self.review_folder = folder / "space-review"
+        self.donors_folder = folder / "donors"
+
+    @classmethod
+    def open(cls, folder: Path) -> "Study":
+        study = cls(folder)
+        if not study.settings_path.is_file():
+            raise FacelabError(
+                f"There is no study.toml in {folder.resolve()}. Make a study with `faceserver init DIR`."
+            )
+        return study
+
+    @cached_property
+    def settings(self) -> Settings:
+        return read_settings(self.settings_path)
+
+    @cached_property
+    def space(self) -> FaceSpace:
+        return FaceSpace.read(self.space_path)
+
+    @cached_property
+    def generator_file(self) -> tuple[Path, str]:
+        return locate_generator(self.settings.generator, self.folder)
+
+    @property
+    def name(self) -> str:
+        return self.settings.name or self.folder.resolve().name
+
+    @property
+    def pilots_only(self) -> str | None:
+        """Why this study takes no real sessions yet, if it does not."""
+        if (
+            self.space.source != "sample"
+            or self.settings.allow_sampled_space
+            or self.generator_file[0] == DEMO_GENERATOR
+        ):
+            return None
+        return (
+            "This face space was sampled from the generator and may show people of any age, children included, so it "
+            "serves pilot sessions only (faceclient --pilot). Build a space from your own photos, or look at "
+            "space-review/index.html, set allow_sampled_space = true in study.toml and restart the server."
+        )
+
+    def roster(self) -> Roster | None:
+        """Read anew each time, so that a late sign-up needs no restart."""
+        return read_roster(self.roster_path)
+
+    def store(self) -> Store:
+        return Store(self.store_path)
+
+    def snapshot(self) -> Store:
+        if not self.store_path.exists():
+            return Store(":memory:")
+        with self.store() as store:
+            return store.snapshot()
+
+    @contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Held by the one server of this study, and while its face space is being replaced."""
+        lock = self._server_lock()
+        try:
+            lock.acquire(timeout=0.5)  # `status` holds it for an instant
+        except filelock.Timeout:
+            raise FacelabError(f"Another faceserver is already running on {self.folder.resolve()}.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    @property
+    def is_served(self) -> bool:
+        try:
+            with self._server_lock().acquire(timeout=0):
+                return False
+        except filelock.Timeout:
+            return True
+
+    def _server_lock(self) -> filelock.BaseFileLock:
+        return filelock.FileLock(self.folder / ".server.lock", thread_local=False)
+
+    def report_lock(self) -> filelock.BaseFileLock:
+        """Keeps a report that is being written from bringing back someone who is being withdrawn."""
+        return filelock.FileLock(self.folder / ".report.lock")
