@@ -1,0 +1,76 @@
+"""A whole study in one command, on this machine's loopback address."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from PIL import Image
+from rich.progress import Progress
+
+from faceclient import connect
+from facecommon.errors import FacelabError
+from facecommon.files import write_whole
+from faceserver.analysis.individual import Result
+from faceserver.analysis.report import Options, report_study
+from faceserver.serving.booths import Booths
+from faceserver.serving.server import open_server
+from faceserver.simulation.observers import TABLE_1, observer
+from faceserver.simulation.sessions import run_session
+from faceserver.space.painter import Painter, encode
+from faceserver.space.pictures import cell_size, sheet
+from faceserver.study.building import create_study
+from faceserver.study.folder import Study
+
+PLAY_TRIALS = 40
+PEOPLE = {f"sim{number + 1}": number for number in range(len(TABLE_1))}
+
+
+def run_demo(folder: Path, *, play: bool) -> tuple[Study, list[Result]]:
+    """Writes best-faces.png and the report into a new study folder."""
+    study, _ = create_study(folder, "demo", "adaptive", PLAY_TRIALS if play else 100, "cpu")
+    with tempfile.TemporaryDirectory() as keys:  # so that the demo leaves the machine's own keys alone
+        booths = Booths(Path(keys) / "server")
+        with open_server(study, booths, "127.0.0.1", 0, "cpu") as server, server.in_background():
+            address = f"127.0.0.1:{server.endpoint.port}"
+            _play(address, Path(keys)) if play else _simulate(address, booths.local_key_path, study)
+    (results,) = report_study(study, Options(), pilot=False, device="cpu").values()
+    write_whole(folder / "best-faces.png", encode(_best_faces(server.painter, results), "png"))
+    return study, results
+
+
+def _play(address: str, home: Path) -> None:
+    command = [sys.executable, "-m", "faceclient", "--server", address, "--participant", "you", "--windowed"]
+    if subprocess.run(command, env=os.environ | {"FACELAB_HOME": str(home)}, check=False).returncode:
+        raise FacelabError("The booth could not run. Without --play, the demo needs no display.")
+
+
+def _simulate(address: str, key: Path, study: Study) -> None:
+    interrupted = threading.Event()
+    with Progress() as progress, ThreadPoolExecutor(len(PEOPLE)) as pool:
+        bar = progress.add_task("Nine simulated participants", total=len(PEOPLE) * study.settings.session_length)
+
+        def take_part(name: str) -> None:
+            with connect(address, key=key, patience=60) as booth:
+                for _ in run_session(booth, name, observer("ideal", PEOPLE[name])):
+                    progress.advance(bar)
+                    if interrupted.is_set():
+                        return
+
+        try:
+            list(pool.map(take_part, PEOPLE))
+        finally:
+            interrupted.set()
+
+
+def _best_faces(painter: Painter, results: list[Result]) -> Image.Image:
+    names = [result.run.participant for result in results]
+    rows = {"Found": [result.best for result in results]}
+    if set(names) <= PEOPLE.keys():
+        rows["True"] = [TABLE_1[PEOPLE[name]] for name in names]
+    return sheet(
+        [[painter.face(point, cell_size(painter)) for point in row] for row in rows.values()], names, list(rows)
+    )

@@ -1,0 +1,1 @@
+"""Simulated participants, and power analysis with them."""
