@@ -18,7 +18,7 @@ from facecommon.messages import Refused
 POLL_MS = 10  # short, so that a window can be kept alive meanwhile
 FIRST_RESEND_S, LAST_RESEND_S = 2.0, 10.0
 RETRY_S = 0.5
-FAILURES_BEFORE_WRONG_KEY = 3  # a server that dies during the handshake looks the same, once
+FAILURES_BEFORE_WRONG_KEY = 3
 ENROL_ADVICE = "On the server run `faceserver booth add NAME`, bring the file here and run `faceclient --enrol FILE`."
 
 _EVENTS = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
@@ -34,6 +34,9 @@ class Connection:
         self.address = _address(server)
         self.on_wait: Callable[[float], None] = lambda seconds: None
         self._keys = list(keys)
+        # A tunnel or Docker's proxy with no server behind it fails handshakes just as a wrong key does.
+        # So a key that has worked once is never doubted again.
+        self._known = self._wrong_key = False
         self._ids = itertools.count(1)
         self._context = zmq.Context()
         self._context.linger = 0
@@ -82,6 +85,9 @@ class Connection:
                         raise Refused(reply.code, reply.message)
                     due, trouble = time.monotonic() + RETRY_S, reply.message
             if (waited := time.monotonic() - start) > patience:
+                if self._wrong_key and not self._known:
+                    message = f"This booth is not enrolled with the server at {self.address}: its key is for another one."
+                    raise Refused("not_enrolled", f"{message} {ENROL_ADVICE}")
                 raise Unreachable(trouble)
             self.on_wait(waited)
 
@@ -96,15 +102,12 @@ class Connection:
                 raise Refused("not_enrolled", f"{message} {ENROL_ADVICE}")
             reconnected = event == zmq.EVENT_HANDSHAKE_SUCCEEDED
             self._failures = 0 if reconnected else self._failures + 1
-        if reconnected:
-            del self._keys[1:]
-        if self._failures >= FAILURES_BEFORE_WRONG_KEY:
-            if len(self._keys) == 1:
-                message = f"This booth is not enrolled with the server at {self.address}: its key is for another one."
-                raise Refused("not_enrolled", f"{message} {ENROL_ADVICE}")
+        self._known = self._known or reconnected
+        if self._failures >= FAILURES_BEFORE_WRONG_KEY and not self._known:
             self._socket.close()
             self._monitor.close()
-            del self._keys[0]
+            self._keys.append(self._keys.pop(0))
+            self._wrong_key = True
             self._open()
         return reconnected
 

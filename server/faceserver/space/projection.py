@@ -19,10 +19,11 @@ from faceserver.space.perceptual import Perceptual, reduced
 from faceserver.stylegan import Generator
 
 RATE = 0.2
-LAYER_RATE = 0.25  # of RATE
+LAYER_RATE = 0.15  # of RATE
+LAYERS_FROM = 0.5  # before this share of the steps the search stays in W
 LATENT_NOISE = 0.5  # in SD of W, at the start
 PIXEL_WEIGHT = 4.0
-NEAR_MEAN, NEAR_W = 0.002, 0.2  # the prices of a mean square of 1 SD
+NEAR_MEAN, NEAR_W = 0.001, 0.2  # the prices of a mean square of 1 SD
 NOISE_WEIGHT = 1e5
 
 
@@ -93,6 +94,8 @@ class Projector:
             )
             optimiser.zero_grad()
             torch.autograd.backward(loss.sum())
+            if t < LAYERS_FROM:
+                layered.grad = None
             optimiser.step()
             with torch.no_grad():
                 for noise in noises:

@@ -47,22 +47,26 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool], wanted: str, 
     """Finds the header among the first lines, whatever stands above it and whichever separator it uses."""
     lines = io.StringIO(read_text(path, max_bytes, "In Excel, choose Save As and the type “CSV UTF-8”.")).readlines()
     try:
-        for start, line in enumerate(lines[:50]):
-            for delimiter in sorted(",;\t|", key=line.count, reverse=True):
-                cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-                columns = list(map(_column_name, cells))
-                if is_header(columns):
-                    return _read_rows(path, columns, lines, start + 1, delimiter)
+        candidates = [
+            (list(map(_column_name, cells)), start + 1, delimiter)
+            for start, line in enumerate(lines[:50])
+            for delimiter in ",;\t|"
+            for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+        ]
+        headers = [candidate for candidate in candidates if is_header(candidate[0])]
+        if not headers:
+            raise FacelabError(f"{path} has no header row with {wanted}.")
+        # A title can look like a header, but it has fewer cells.
+        return _read_rows(path, lines, *max(headers, key=lambda header: sum(map(bool, header[0]))))
     except csv.Error as error:
         raise FacelabError(f"{path} is not a readable CSV file: {error}.") from None
-    raise FacelabError(f"{path} has no header row with {wanted}.")
 
 
 def _column_name(cell: str) -> str:
     return re.sub(r"[\s_-]+", "_", folded(cell))
 
 
-def _read_rows(path: Path, columns: list[str], lines: list[str], first: int, delimiter: str) -> Table:
+def _read_rows(path: Path, lines: list[str], columns: list[str], first: int, delimiter: str) -> Table:
     named = [name for name in columns if name]
     for name in named:
         if named.count(name) > 1:

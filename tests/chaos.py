@@ -1,0 +1,119 @@
+"""Kills, freezes and disconnects a real server and its clients at random, then checks every acknowledged answer."""
+
+import contextlib
+import json
+import random
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+
+from helpers import ServerProcess
+
+from faceserver.study.folder import Study
+
+# Takes part as one person after another, and notes each pair when it is shown and when its answer is acknowledged.
+CLIENT = """
+import itertools, json, os, random, sys, time
+from faceclient import connect
+address, name, notes, last_call = sys.argv[1:]
+out = os.open(notes, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+with connect(address, timeout=600) as booth:
+    for who in (f"{name}-{number}" for number in itertools.count()):
+        state = booth.look_up(who).state
+        if state == "new" and os.path.exists(last_call):
+            break
+        for trial in booth.session(who, take_over=True) if state != "finished" else ():
+            note = [who, trial.position, [trial.left_point, trial.right_point]]
+            os.write(out, json.dumps([*note, None]).encode() + b"\\n")
+            time.sleep(random.uniform(0, 0.06))
+            choice = random.choice(["left", "right"])
+            trial.answer(choice, 1.0)
+            os.write(out, json.dumps([*note, choice]).encode() + b"\\n")
+"""
+
+
+class Relay:
+    """A loopback relay whose connections can be cut."""
+
+    def __init__(self, port):
+        self.port, self.links, self.listener = port, [], socket.create_server(("127.0.0.1", 0))
+        self.address = f"127.0.0.1:{self.listener.getsockname()[1]}"
+        threading.Thread(target=self.accept, daemon=True).start()
+
+    def accept(self):
+        with contextlib.suppress(OSError):
+            while near := self.listener.accept()[0]:
+                try:
+                    far = socket.create_connection(("127.0.0.1", self.port))
+                except OSError:
+                    near.close()
+                    continue
+                self.links += [near, far]
+                for ends in ((near, far), (far, near)):
+                    threading.Thread(target=self.pump, args=ends, daemon=True).start()
+
+    def pump(self, source, sink):
+        with source, contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                sink.sendall(data)
+        with contextlib.suppress(OSError):
+            sink.shutdown(socket.SHUT_RDWR)
+
+    def cut(self):
+        while self.links:
+            with contextlib.suppress(OSError):
+                self.links.pop().shutdown(socket.SHUT_RDWR)
+
+
+def run_chaos(folder, scratch, kills, booths, seed):
+    rng, counts, last_call = random.Random(seed), Counter(), scratch / "last-call"
+    server = ServerProcess(folder).start()
+    relay = Relay(server.port)
+
+    def client(number):
+        return subprocess.Popen([sys.executable, "-c", CLIENT, relay.address, f"b{number}", scratch / f"{number}.notes", last_call])
+
+    clients = [client(number) for number in range(booths)]
+    try:
+        while counts["kill server"] + counts["kill client"] < kills:
+            for fault in rng.sample(["kill server", "kill client", "kill client", "freeze", "cut"], 5):
+                time.sleep(rng.uniform(0.1, 0.8))
+                counts[fault] += 1
+                assert all(process.poll() is None for process in clients), "a client gave up"
+                if fault == "kill server":
+                    server.kill()
+                    server.start()
+                elif fault == "kill client":
+                    number = rng.randrange(booths)
+                    clients[number].kill()
+                    clients[number].wait()
+                    clients[number] = client(number)
+                elif fault == "freeze":
+                    frozen = rng.choice([server.process, rng.choice(clients)])
+                    frozen.send_signal(signal.SIGSTOP)
+                    time.sleep(rng.uniform(0.2, 2.5))
+                    frozen.send_signal(signal.SIGCONT)
+                else:
+                    relay.cut()
+        last_call.touch()
+        assert [process.wait(300) for process in clients] == [0] * booths
+    finally:
+        for process in clients:
+            process.kill()
+        server.kill()
+        relay.listener.close()
+
+    with Study(folder).snapshot() as store:
+        sessions = store.sessions()
+        kept = {(s.participant, t.position): t for s in sessions for t in store.trials(s.id)}
+    assert all(session.finished for session in sessions) and len(kept) == sum(session.total for session in sessions)
+    notes = [json.loads(line) for path in scratch.glob("*.notes") for line in path.read_text().splitlines()]
+    for who, position, pair, choice in notes:
+        assert kept[who, position].points.tolist() == pair and choice in (None, kept[who, position].choice)
+    acknowledged = [(who, position) for who, position, _, choice in notes if choice]
+    assert len(set(acknowledged)) == len(acknowledged)
+    return counts | Counter(acknowledged=len(acknowledged), sessions=len(sessions))

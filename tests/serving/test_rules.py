@@ -1,0 +1,110 @@
+"""The session rules under any order of requests, repeats included, against a model of what must be stored."""
+
+from dataclasses import replace
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+
+from facecommon import messages as m
+from faceserver.serving.booths import Booth
+from faceserver.serving.rules import Rules
+from faceserver.serving.startup import settle
+from faceserver.study.folder import Study
+from faceserver.study.pairs import random_pair
+from faceserver.study.store import Store
+
+BOOTHS = [Booth("one", "1"), Booth("two", "2")]
+PEOPLE = st.sampled_from(["a", "b"])
+TRIALS = 3
+
+
+def test_nothing_acknowledged_is_lost_doubled_or_stored_by_a_stranger(make_study):
+    study, blank = Study(make_study(f"trials = {TRIALS}")), Store(":memory:")
+    design, _ = settle(study, blank, "cpu")
+    outcomes = set()
+
+    class Machine(RuleBasedStateMachine):
+        claims, pairs = Bundle("claims"), Bundle("pairs")
+
+        def __init__(self):
+            super().__init__()
+            self.store = blank.snapshot()
+            self.restart()
+            self.answers, self.holder, self.count = {}, {}, 0
+
+        def expect(self, allowed, action):
+            if allowed:
+                outcomes.add("done")
+                return action()
+            with pytest.raises(m.Refused) as caught:
+                action()
+            outcomes.add(caught.value.code)
+            return None
+
+        def holds(self, claim):
+            return self.holder.get(claim[1].participant) == claim
+
+        def address(self, claim):
+            return {"study": claim[1].study, "token": claim[1].token}
+
+        @rule()
+        def restart(self):
+            self.rules = Rules(study, self.store, design)
+
+        @rule(target=claims, booth=st.sampled_from(BOOTHS), who=PEOPLE, take_over=st.booleans())
+        def open(self, booth, who, take_over):
+            self.count += 1
+            request = m.Open(study=self.store.study_id, participant=who, pilot=False, token=f"{self.count:016}", take_over=take_over)
+            allowed = len(self.answers.get(who, [])) < TRIALS and (take_over or who not in self.holder)
+            if self.expect(allowed, lambda: self.rules.open(booth, request)):
+                self.holder[who] = booth, request
+                self.answers.setdefault(who, [])
+            return booth, request, allowed
+
+        @rule(claim=claims)
+        def open_again(self, claim):
+            if claim[2]:
+                self.expect(self.holds(claim[:2]), lambda: self.rules.open(*claim[:2]))
+
+        @rule(target=pairs, claim=claims, skew=st.sampled_from([0, 0, 0, 0, 1, -1]))
+        def next(self, claim, skew):
+            due = len(self.answers.get(claim[1].participant, [])) + 1
+            request = m.Next(position=max(1, due + skew), **self.address(claim))
+            allowed = self.holds(claim[:2]) and request.position == due <= TRIALS
+            turn = self.expect(allowed, lambda: self.rules.turn(claim[0], request))
+            trial = turn and replace(random_pair(8, turn.session.seed, turn.slot), thumbnails=(b"", b""))
+            return claim[:2], turn and self.rules.commit_pair(turn, trial)
+
+        @rule(shown=pairs, choice=st.sampled_from(["left", "right", None]), stranger=st.sampled_from([False] * 4 + [True]))
+        def answer(self, shown, choice, stranger):
+            claim, pair = shown
+            if pair:
+                given = self.answers.get(claim[1].participant, [])
+                request = m.Answer(position=pair.position, pair=pair.pair, choice=choice, rt_s=choice and 1.0, **self.address(claim))
+                fresh, booth = pair.position > len(given), Booth("other", "3") if stranger else claim[0]
+                allowed = self.holds(claim) and not stranger and (fresh or given[pair.position - 1] == choice)
+                if self.expect(allowed, lambda: self.rules.answer(booth, request)) and fresh:
+                    given.append(choice)
+
+        @rule(claim=claims)
+        def leave(self, claim):
+            self.expect(claim[2], lambda: self.rules.leave(claim[0], m.Leave(**self.address(claim))))
+            if self.holds(claim[:2]):
+                del self.holder[claim[1].participant]
+
+        @rule(who=PEOPLE)
+        def withdraw(self, who):
+            for session in self.store.sessions(key=who):
+                self.store.delete(session)
+                del self.answers[who]
+                self.holder.pop(who, None)
+
+        @invariant()
+        def the_store_has_exactly_what_was_acknowledged(self):
+            kept = {s.participant: [t.choice for t in self.store.trials(s.id) if t.answered_at] for s in self.store.sessions()}
+            assert kept == self.answers
+
+    run_state_machine_as_test(Machine, settings=settings(max_examples=150, stateful_step_count=50))
+    assert outcomes >= {"done", "held", "taken_over", "withdrawn", "server_behind", "stale", "not_yours"}
