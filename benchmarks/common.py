@@ -76,16 +76,23 @@ def nvidia_generator(checkout, network):
     """NVIDIA's own generator class, from a checkout of stylegan2-ada-pytorch, holding the weights of `network`."""
     import warnings
 
-    import torch
-
     warnings.filterwarnings("ignore")
     sys.path.insert(0, os.fspath(checkout))
     from training.networks import Generator
 
     peer = Generator(
-        network.z_dim, 0, network.w_dim, network.resolution, 3, mapping_kwargs={"num_layers": len(network.mapping)},
-        synthesis_kwargs={"conv_clamp": network.clamp, "num_fp16_res": 4 if network.const.is_cuda else 0, "channel_max": 1},
-    )  # fmt: skip
+        network.z_dim,
+        0,
+        network.w_dim,
+        network.resolution,
+        3,
+        mapping_kwargs={"num_layers": len(network.mapping)},
+        synthesis_kwargs={
+            "conv_clamp": network.clamp,
+            "num_fp16_res": 4 if network.const.is_cuda else 0,
+            "channel_max": 1,
+        },
+    )
 
     def put(module, **tensors):
         for name, tensor in tensors.items():

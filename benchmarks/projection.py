@@ -11,9 +11,9 @@ from unittest import mock
 import numpy as np
 import torch
 import typer
-from common import ffhq_sized_checkpoint, machine, nvidia_generator, table
 from PIL import Image
 
+from common import ffhq_sized_checkpoint, machine, nvidia_generator, table
 from facecommon.files import cache
 from faceserver.demo.portraits import draw
 from faceserver.space.perceptual import VGG16, Perceptual

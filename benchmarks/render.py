@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from common import ffhq_sized_checkpoint, machine, median_seconds, nvidia_generator, nvidia_pixels, table
 
+from common import ffhq_sized_checkpoint, machine, median_seconds, nvidia_generator, nvidia_pixels, table
 from faceserver.stylegan import load_generator
 from faceserver.stylegan.generator import psnr
 

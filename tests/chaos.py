@@ -11,9 +11,8 @@ import threading
 import time
 from collections import Counter
 
-from helpers import ServerProcess
-
 from faceserver.study.folder import Study
+from helpers import ServerProcess
 
 # Takes part as one person after another, and notes each pair when it is shown and when its answer is acknowledged.
 CLIENT = """
@@ -75,7 +74,9 @@ def run_chaos(folder, scratch, kills, booths, seed):
     relay = Relay(server.port)
 
     def client(number):
-        return subprocess.Popen([sys.executable, "-c", CLIENT, relay.address, f"b{number}", scratch / f"{number}.notes", last_call])
+        return subprocess.Popen(
+            [sys.executable, "-c", CLIENT, relay.address, f"b{number}", scratch / f"{number}.notes", last_call]
+        )
 
     clients = [client(number) for number in range(booths)]
     try:

@@ -3,11 +3,11 @@ import shutil
 from contextlib import closing
 
 import pytest
-from desk import Desk
-from helpers import Running, ServerProcess, configure
 from hypothesis import HealthCheck, settings
 
+from desk import Desk
 from faceserver.study.building import create_study
+from helpers import Running, ServerProcess, configure
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck), max_examples=100

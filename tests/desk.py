@@ -7,8 +7,9 @@ import time
 from pathlib import Path
 
 import numpy as np
-from helpers import eventually
 from PIL import ImageGrab
+
+from helpers import eventually
 
 
 class Desk:

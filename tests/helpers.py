@@ -86,15 +86,17 @@ class Running:
     def stop(self):
         self._stack.close()
 
+    close = stop
+
 
 class ServerProcess:
     """Keeps its port across restarts."""
 
-    def __init__(self, folder):
-        self.folder, self.port, self.process = folder, 0, None
+    def __init__(self, folder, program=("-m", "faceserver")):
+        self.folder, self.program, self.port, self.process = folder, program, 0, None
 
     def start(self):
-        command = [sys.executable, "-m", "faceserver", self.folder, "--host", "127.0.0.1", "--port", str(self.port)]
+        command = [sys.executable, *self.program, self.folder, "--host", "127.0.0.1", "--port", str(self.port)]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8")
         for line in self.process.stdout:
             if found := re.search(r"faceclient --server (127.0.0.1:(\d+))", line):
@@ -106,3 +108,5 @@ class ServerProcess:
         self.process.kill()
         self.process.wait()
         self.process.stdout.close()
+
+    close = kill

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from facecommon.errors import FacelabError
-    from facecommon.messages import Refused
     from faceclient.connection import Unreachable
     from faceclient.session import Booth, Session, Trial, connect
+    from facecommon.errors import FacelabError
+    from facecommon.messages import Refused
 
 __all__ = ["Booth", "FacelabError", "Refused", "Session", "Trial", "Unreachable", "connect"]
 

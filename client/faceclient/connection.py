@@ -86,7 +86,9 @@ class Connection:
                     due, trouble = time.monotonic() + RETRY_S, reply.message
             if (waited := time.monotonic() - start) > patience:
                 if self._wrong_key and not self._known:
-                    message = f"This booth is not enrolled with the server at {self.address}: its key is for another one."
+                    message = (
+                        f"This booth is not enrolled with the server at {self.address}: its key is for another one."
+                    )
                     raise Refused("not_enrolled", f"{message} {ENROL_ADVICE}")
                 raise Unreachable(trouble)
             self.on_wait(waited)

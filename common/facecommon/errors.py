@@ -16,7 +16,8 @@ def plain_errors(*also: type[Exception]) -> Iterator[None]:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a Japanese ID must not crash a non-UTF-8 console
+    expected: tuple[type[Exception], ...] = (FacelabError, OSError, *also)
     try:
         yield
-    except (FacelabError, OSError, *also) as error:
+    except expected as error:
         sys.exit(f"Error: {error}")

@@ -4,9 +4,9 @@ import time
 
 import numpy as np
 import pytest
-from helpers import eventually, faceclient, faceserver, rows, stored, take_part
 
 from faceclient import connect
+from helpers import eventually, faceclient, faceserver, rows, stored, take_part
 
 JAPANESE = """
 language = "ja"
@@ -59,8 +59,10 @@ def test_served_pixels_are_on_the_screen_and_presses_in_the_export(make_study, s
             trial.answer(side, 1)
     faceserver("export", server.folder, "--out", tmp_path / "out")
     exported = rows(tmp_path / "out" / "trials.csv")
-    assert [(row["participant"], row["choice"], row["keyboard"]) for row in exported] == [("P01", s, "ptb") for s in sides]
-    assert all(0.48 < float(row["fixation_s"]) and float(row["rt_s"]) > 0 for row in exported)
+    assert [(row["participant"], row["choice"], row["keyboard"]) for row in exported] == [
+        ("P01", s, "ptb") for s in sides
+    ]
+    assert all(float(row["fixation_s"]) > 0.48 and float(row["rt_s"]) > 0 for row in exported)
 
 
 def test_a_two_task_japanese_study_in_a_non_utf8_locale(make_study, serve, desk, tmp_path):
@@ -86,7 +88,9 @@ def test_a_two_task_japanese_study_in_a_non_utf8_locale(make_study, serve, desk,
     faceserver("export", folder, "--out", tmp_path / "出力", env=desk.env | {"LC_ALL": "C"})
     exported = rows(tmp_path / "出力" / "trials.csv")
     assert [row["choice"] for row in exported] == pressed
-    assert [(row["participant"], row["task"]) for row in exported] == [("山田０１", "attractive")] * 6 + [("山田０１", "信頼")] * 6
+    assert [(row["participant"], row["task"]) for row in exported] == [("山田０１", "attractive")] * 6 + [
+        ("山田０１", "信頼")
+    ] * 6
     assert sorted(row["kind"] for row in exported[6:]) == ["main"] * 4 + ["practice", "repeat"]
     assert exported[8]["rt_s"] == ""
     for row, shown in zip(exported[:6], faces, strict=False):
@@ -185,4 +189,4 @@ def test_the_demo_can_be_played(desk, tmp_path):
         desk.screen()
         desk.xdotool("key", "space", "Left", "sleep", "0.2")
     desk.xdotool("key", "Escape", "sleep", "0.7", "key", "y")
-    assert desk.finish()[0] == 0 and (tmp_path / "demo" / "best-faces.png").exists()
+    assert desk.finish()[0] == 0 and (tmp_path / "demo" / "report" / "best-faces.png").exists()

@@ -21,7 +21,9 @@ def trained(person, trials, **options):
 def test_adaptive_finds_in_half_the_trials_more_than_the_papers_protocol():
     def regret(protocol, trials):
         people = [observer("ideal", seed) for seed in range(200, 206)]
-        return np.mean([p.regret(trained(p, trials, protocol=protocol, seed=i)[0].best()) for i, p in enumerate(people)])
+        return np.mean(
+            [p.regret(trained(p, trials, protocol=protocol, seed=i)[0].best()) for i, p in enumerate(people)]
+        )
 
     assert regret("adaptive", 50) < regret("paper", 100) < 0.4
 

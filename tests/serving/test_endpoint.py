@@ -3,13 +3,13 @@
 import msgpack
 import pytest
 import zmq
-from helpers import faceclient, faceserver, stored, take_part
 
 from faceclient import Refused, connect
 from facecommon import messages as m
 from facecommon.keys import BoothKey, local_key_path
 from faceserver.serving import endpoint
 from faceserver.serving.booths import Booths
+from helpers import faceclient, faceserver, stored, take_part
 
 
 @pytest.fixture
@@ -20,7 +20,10 @@ def raw():
     def open_socket(address, curve=True):
         socket, key = context.socket(zmq.DEALER), BoothKey.read(local_key_path())
         if curve:
-            socket.curve_publickey, socket.curve_secretkey = bytes.fromhex(key.public_key), bytes.fromhex(key.secret_key)
+            socket.curve_publickey, socket.curve_secretkey = (
+                bytes.fromhex(key.public_key),
+                bytes.fromhex(key.secret_key),
+            )
             socket.curve_serverkey = bytes.fromhex(key.server_key)
         socket.rcvtimeo = 10_000
         socket.connect(f"tcp://{address}")

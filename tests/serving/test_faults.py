@@ -6,16 +6,16 @@ from types import SimpleNamespace
 import numpy as np
 import psutil
 import pytest
-from chaos import run_chaos
-from helpers import eventually, faceserver, points, stored, take_part
 from structlog.testing import capture_logs
 
+from chaos import run_chaos
 from faceclient import FacelabError, Refused, Unreachable, connect
 from faceserver.preference import Learner
 from faceserver.serving import startup
 from faceserver.serving.jobs import Workers
 from faceserver.space.painter import Painter
 from faceserver.study.folder import DEMO_GENERATOR, Study
+from helpers import eventually, faceserver, points, stored, take_part
 
 
 def test_random_kills_freezes_and_cuts_lose_and_double_nothing(make_study, tmp_path):
@@ -133,7 +133,10 @@ def test_look_ahead_yields_to_someone_who_waits():
 
 def test_a_network_folder_is_refused(make_study, serve, monkeypatch):
     folder = make_study()
-    mounts = [SimpleNamespace(mountpoint="/", fstype="ext4"), SimpleNamespace(mountpoint=str(folder.parent), fstype="nfs4")]
+    mounts = [
+        SimpleNamespace(mountpoint="/", fstype="ext4"),
+        SimpleNamespace(mountpoint=str(folder.parent), fstype="nfs4"),
+    ]
     monkeypatch.setattr(psutil, "disk_partitions", lambda all: mounts)
     with pytest.raises(FacelabError, match="network file system"):
         serve(folder)

@@ -56,7 +56,9 @@ def test_nothing_acknowledged_is_lost_doubled_or_stored_by_a_stranger(make_study
         @rule(target=claims, booth=st.sampled_from(BOOTHS), who=PEOPLE, take_over=st.booleans())
         def open(self, booth, who, take_over):
             self.count += 1
-            request = m.Open(study=self.store.study_id, participant=who, pilot=False, token=f"{self.count:016}", take_over=take_over)
+            request = m.Open(
+                study=self.store.study_id, participant=who, pilot=False, token=f"{self.count:016}", take_over=take_over
+            )
             allowed = len(self.answers.get(who, [])) < TRIALS and (take_over or who not in self.holder)
             if self.expect(allowed, lambda: self.rules.open(booth, request)):
                 self.holder[who] = booth, request
@@ -77,12 +79,16 @@ def test_nothing_acknowledged_is_lost_doubled_or_stored_by_a_stranger(make_study
             trial = turn and replace(random_pair(8, turn.session.seed, turn.slot), thumbnails=(b"", b""))
             return claim[:2], turn and self.rules.commit_pair(turn, trial)
 
-        @rule(shown=pairs, choice=st.sampled_from(["left", "right", None]), stranger=st.sampled_from([False] * 4 + [True]))
+        @rule(
+            shown=pairs, choice=st.sampled_from(["left", "right", None]), stranger=st.sampled_from([False] * 4 + [True])
+        )
         def answer(self, shown, choice, stranger):
             claim, pair = shown
             if pair:
                 given = self.answers.get(claim[1].participant, [])
-                request = m.Answer(position=pair.position, pair=pair.pair, choice=choice, rt_s=choice and 1.0, **self.address(claim))
+                request = m.Answer(
+                    position=pair.position, pair=pair.pair, choice=choice, rt_s=choice and 1.0, **self.address(claim)
+                )
                 fresh, booth = pair.position > len(given), Booth("other", "3") if stranger else claim[0]
                 allowed = self.holds(claim) and not stranger and (fresh or given[pair.position - 1] == choice)
                 if self.expect(allowed, lambda: self.rules.answer(booth, request)) and fresh:
@@ -103,7 +109,10 @@ def test_nothing_acknowledged_is_lost_doubled_or_stored_by_a_stranger(make_study
 
         @invariant()
         def the_store_has_exactly_what_was_acknowledged(self):
-            kept = {s.participant: [t.choice for t in self.store.trials(s.id) if t.answered_at] for s in self.store.sessions()}
+            kept = {
+                s.participant: [t.choice for t in self.store.trials(s.id) if t.answered_at]
+                for s in self.store.sessions()
+            }
             assert kept == self.answers
 
     run_state_machine_as_test(Machine, settings=settings(max_examples=150, stateful_step_count=50))

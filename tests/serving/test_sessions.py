@@ -5,13 +5,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from helpers import configure, eventually, points, stored, take_part
 
 from faceclient import FacelabError, Refused, connect
 from faceserver.preference import Learner
 from faceserver.serving import startup
 from faceserver.space.painter import Painter
 from faceserver.study.folder import DEMO_GENERATOR, Study
+from helpers import configure, eventually, points, stored, take_part
 
 
 def refusal(action):
@@ -47,7 +47,9 @@ def test_booths_side_by_side_get_the_pairs_that_each_would_get_alone(make_study,
 
 def test_the_pair_for_either_answer_is_ready_before_the_answer(make_study, serve, monkeypatch):
     running, drawn, face = serve(make_study()), [], Painter.face
-    monkeypatch.setattr(Painter, "face", lambda self, point, size: drawn.append(tuple(point)) or face(self, point, size))
+    monkeypatch.setattr(
+        Painter, "face", lambda self, point, size: drawn.append(tuple(point)) or face(self, point, size)
+    )
     with connect(running.address) as booth:
         session = booth.session("P01")
         trial = next(session)

@@ -20,7 +20,9 @@ def test_a_schedule_has_what_was_asked_with_balanced_sides(protocol, trials, see
 
     assert [slot.position for slot in slots] == list(range(1, settings.session_length + 1))
     kinds = [slot.kind for slot in slots]
-    assert Counter(kinds) == +Counter(main=trials, practice=blocks["practice"], repeat=blocks["repeats"], validation=blocks["validation"])
+    assert Counter(kinds) == +Counter(
+        main=trials, practice=blocks["practice"], repeat=blocks["repeats"], validation=blocks["validation"]
+    )
     assert kinds == sorted(kinds, key={"practice": 0, "main": 1, "repeat": 1, "validation": 2}.get)
     for slot in slots:
         if slot.kind == "repeat":
@@ -42,5 +44,7 @@ def test_task_orders_are_counterbalanced(count):
     tasks, taken = list("abcdef"[:count]), []
     for _ in range(2 * count):
         taken.append(next_task_order(tasks, taken))
-    assert Counter(place for order in taken for place in enumerate(order)) == {(i, t): 2 for i in range(count) for t in tasks}
+    assert Counter(place for order in taken for place in enumerate(order)) == {
+        (i, t): 2 for i in range(count) for t in tasks
+    }
     assert set(Counter(pair for order in taken for pair in pairwise(order)).values()) <= {2}

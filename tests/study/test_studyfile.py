@@ -41,7 +41,12 @@ def test_a_mistake_is_named(text, message):
 
 def test_notepad_and_letter_case_change_nothing(tmp_path):
     clean = 'name = "顔"\nprotocol = "paper"\n[keys]\nleft = "f"\n[text]\nthanks = """a\nb"""\n'
-    typed = clean.replace("protocol", "Protocol").replace("paper", "Paper").replace("[keys]", "[KEYS]").replace('"f"', '"F"')
+    typed = (
+        clean.replace("protocol", "Protocol")
+        .replace("paper", "Paper")
+        .replace("[keys]", "[KEYS]")
+        .replace('"f"', '"F"')
+    )
     (tmp_path / "s").write_bytes(typed.replace("\n", "\r\n").encode("utf-8-sig"))
     assert read_settings(tmp_path / "s") == parse_settings(clean, "")
 

@@ -23,9 +23,13 @@ EXPECTED = {name: {"participant": name, "group": group, "age": age} for name, gr
     blank=st.sampled_from([[], [[]], [["", "", ""]]]),
     spare=st.integers(0, 2),
 )
-def test_a_roster_reads_the_same_however_it_was_saved(tmp_path, delimiter, ending, encoding, quoting, header, above, blank, spare):
+def test_a_roster_reads_the_same_however_it_was_saved(
+    tmp_path, delimiter, ending, encoding, quoting, header, above, blank, spare
+):
     text, lines = io.StringIO(), [*above, header, PEOPLE[0], *blank, PEOPLE[1], *blank]
-    csv.writer(text, delimiter=delimiter, lineterminator=ending, quoting=quoting).writerows(row + [""] * spare for row in lines)
+    csv.writer(text, delimiter=delimiter, lineterminator=ending, quoting=quoting).writerows(
+        row + [""] * spare for row in lines
+    )
     path = tmp_path / "participants.csv"
     path.write_bytes(text.getvalue().encode(encoding))
     assert read_roster(path) == EXPECTED

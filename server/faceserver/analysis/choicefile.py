@@ -14,7 +14,7 @@ from facecommon.messages import Kind, Side
 from facecommon.names import folded
 from faceserver.analysis.dataset import Model, Run
 from faceserver.preference import MAX_ANSWERS, MAX_DIMS, PROTOCOLS
-from faceserver.study.records import Trial
+from faceserver.study.records import SIDES, Trial
 from faceserver.study.roster import ID_COLUMNS
 from faceserver.study.tables import Row, Table, read_table, unguarded
 
@@ -22,10 +22,10 @@ MAX_BYTES = 100 << 20
 _MISSING = ("", "na", "n/a", "nan", "#n/a")
 _LAYOUTS = {"chose_a": ("a", "b"), "choice": ("left", "right")}
 _KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)} | {"": "main"}
-_CHOICES: dict[str, dict[str, Side | None]] = {
-    "choice": {"left": "left", "right": "right"},
-    "chose_a": dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "t", "y"), "left")
-    | dict.fromkeys(("0", "0.0", "0,0", "false", "no", "f", "n"), "right"),
+_YES, _NO = ("1", "1.0", "1,0", "true", "t", "yes", "y"), ("0", "0.0", "0,0", "false", "f", "no", "n")
+_CHOICES: dict[str, dict[str, Side]] = {
+    "choice": {side: side for side in SIDES},
+    "chose_a": {word: SIDES[word in _NO] for word in _YES + _NO},
 }
 
 
@@ -43,7 +43,7 @@ def read_choices(path: Path, protocol: str | None, bounds: list[tuple[float, flo
     runs = reader.runs()
     points = np.concatenate([trial.points for run in runs for trial in run.trials])
     lows, highs = points.min(0), points.max(0)
-    faces = reader.choice_column == "choice" and np.abs(points).max() <= 2
+    faces = reader.choice_column == "choice" and bool(np.abs(points).max() <= 2)
     if bounds := bounds or [(-2.0, 2.0)] * faces:
         if len(bounds) not in (1, reader.dims):
             raise FacelabError(f"Give --bounds once, or once for each of the {reader.dims} dimensions.")
@@ -134,7 +134,7 @@ class _Reader:
             participant, task = label(row, self._participant, "1"), label(row, "task", "choices")
             if not (participant and task):
                 self._fail(row, f"{'task' if participant else self._participant} is empty")
-            finished = folded(row.cells.get("task_finished", "")) not in ("false", "0", "no")
+            finished = folded(row.cells.get("task_finished", "")) not in _NO
             run = runs.setdefault(
                 (task, participant), Run(participant, task, [], finished, {"group": label(row, "group", "")})
             )

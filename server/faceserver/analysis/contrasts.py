@@ -37,7 +37,7 @@ def comparable(maps: Array, points: Array) -> Array:
     dome = standardised(np.square((points - points.mean(0)) / points.std(0)).sum(1))
     maps = standardised(maps)
     maps = standardised(maps - np.outer(maps @ dome, dome))
-    return np.asarray(np.linalg.qr(maps.T, mode="r").T)
+    return np.asarray(np.linalg.qr(maps.T).R.T)
 
 
 def between(first: Array, second: Array, permutations: int = PERMUTATIONS) -> Contrast:

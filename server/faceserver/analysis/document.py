@@ -3,7 +3,7 @@
 import base64
 import io
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -68,7 +68,7 @@ class Files:
     def __init__(self, folder: Path, prefix: str = "") -> None:
         self._folder, self._prefix = folder, prefix
 
-    def table(self, name: str, records: Sequence[dict[str, object]]) -> str:
+    def table(self, name: str, records: Sequence[Mapping[str, object]]) -> str:
         file = f"tables/{self._prefix}{name}.csv"
         rounded = [{k: float(f"{v:.6g}") if isinstance(v, float) else v for k, v in row.items()} for row in records]
         write_table(self._folder / file, list({column: None for row in records for column in row}), rounded)

@@ -97,7 +97,6 @@ def _ladder(learner: Learner, quartiles: Array) -> Array:
 def _importance(learner: Learner, points: Array, values: Array) -> Array:
     """Total Sobol indices: how much the utility changes when one component alone is drawn anew."""
     others = np.roll(points, 1, axis=0)
-    effects = np.array([
-        np.square(learner.mean(np.where(axis, others, points)) - values).mean() for axis in np.eye(learner.dims, dtype=bool)
-    ])  # fmt: skip
+    changed = np.array([learner.mean(np.where(axis, others, points)) for axis in np.eye(learner.dims)])
+    effects = np.square(changed - values).mean(1)
     return np.asarray(effects / max(effects.sum(), 1e-300))

@@ -29,7 +29,8 @@ def references(paragraphs: Sequence[str]) -> list[str]:
 
 def model_paragraph(model: Model) -> str:
     form = (
-        "an RBF-ARD kernel plus a polynomial trend, a probit likelihood with 2% lapses, and expectation propagation (Minka, 2001)"
+        "an RBF-ARD kernel plus a polynomial trend, a probit likelihood with 2% lapses, "
+        "and expectation propagation (Minka, 2001)"
         if model.protocol == "adaptive"
         else "a zero mean, an RBF-ARD kernel, a probit likelihood and the Laplace approximation"
     )
@@ -59,7 +60,8 @@ def _people(records: Records, sessions: Sequence[Session]) -> str:
     sentence = f"Data from {_count(len(sessions), 'participant')} were analysed"
     if len(ages) > 1:
         known = f", known for {len(ages)}" * (len(ages) < len(sessions))
-        sentence += f" (age {min(ages):g}–{max(ages):g}, M = {statistics.mean(ages):.1f}, SD = {statistics.stdev(ages):.1f}{known})"
+        mean, sd = statistics.mean(ages), statistics.stdev(ages)
+        sentence += f" (age {min(ages):g}–{max(ages):g}, M = {mean:.1f}, SD = {sd:.1f}{known})"
     withdrawn = sum(event.what == "withdrawn" and "pilot" not in event.detail for event in records.events)
     others = {
         "did not finish": sum(not session.finished for session in sessions),
@@ -82,8 +84,9 @@ def _stimuli(records: Records, space: FaceSpace | None) -> str:
     angle = f" ({display.size_deg:g}° at {display.distance_cm:g} cm)" if display.size_deg else ""
     return (
         f"Faces were drawn by StyleGAN2 (Karras et al., 2020; checkpoint SHA-256 {design.generator_sha256}) in "
-        f"{design.precision} with fixed noise. They varied within ±2 SD on the first {design.dims} principal components "
-        f"of {origin} (face space SHA-256 {design.space_sha256}), and were shown {design.size_px} pixels wide{angle}, "
+        f"{design.precision} with fixed noise. They varied within ±2 SD on the first {design.dims} principal "
+        f"components of {origin} (face space SHA-256 {design.space_sha256}), "
+        f"and were shown {design.size_px} pixels wide{angle}, "
         f"{'as JPEG at quality 95' if display.format == 'jpeg' else 'without lossy compression'}."
     )
 
@@ -94,6 +97,8 @@ def _procedure(records: Records, sessions: Sequence[Session]) -> str:
     trials = [trial for session in sessions for trial in records.trials[session.id]]
     fixations = [trial.fixation_s for trial in trials if trial.fixation_s is not None]
     extras = {"practice trial": blocks.practice, "repeated pair": blocks.repeats, "validation trial": blocks.validation}
+    listed = ", ".join(_count(number, noun) for noun, number in extras.items() if number)
+    timeouts = sum(not trial.choice for trial in trials)
     questions = " and ".join(f"“{task.question}”" for task in settings.tasks)
     sentences = [
         f"Following Komori, Shiroshita and Nakamura, participants saw two faces at a time and answered {questions}"
@@ -108,14 +113,14 @@ def _procedure(records: Records, sessions: Sequence[Session]) -> str:
         + (
             ", each pair chosen to be most informative about the participant's best face and overall preferences."
             if settings.protocol == "adaptive"
-            else f": {blind} with random pairs, then {settings.trials - blind} that set the maximum of the posterior mean "
-            "against the maximum of expected improvement (Brochu et al., 2010)."
+            else f": {blind} with random pairs, then {settings.trials - blind} that set the maximum of the "
+            "posterior mean against the maximum of expected improvement (Brochu et al., 2010)."
         ),
-        any(extras.values())
-        and f"It also had {', '.join(_count(n, noun) for noun, n in extras.items() if n)}, from which the model did not learn.",
-        f"In all, {_count(len(trials), 'trial')} ran, with {_count(sum(not trial.choice for trial in trials), 'timeout')}.",
+        listed and f"It also had {listed}, from which the model did not learn.",
+        f"In all, {_count(len(trials), 'trial')} ran, with {_count(timeouts, 'timeout')}.",
         (fallbacks := sum(trial.fallback for trial in trials))
         and f"After a fault, a random pair was shown {_count(fallbacks, 'time')}.",
-        f"The study was begun with facelab {records.design.facelab_version} (learner version {records.design.learner_version}).",
+        f"The study was begun with facelab {records.design.facelab_version} "
+        f"(learner version {records.design.learner_version}).",
     ]
-    return " ".join(sentence for sentence in sentences if isinstance(sentence, str))
+    return " ".join(sentence for sentence in sentences if sentence and isinstance(sentence, str))

@@ -13,11 +13,11 @@ from faceserver.analysis.individual import Result
 from faceserver.preference.kernel import Array
 
 COLOURS = ("#23608f", "#d1731f", "#3d8f5f")
-_STYLE = {"font.size": 9, "text.parse_math": False}  # an ID with a $ in it stays text
 
 
 def new_figure(width: float, height: float) -> Figure:
-    matplotlib.rcParams.update(_STYLE)
+    matplotlib.rcParams["font.size"] = 9
+    matplotlib.rcParams["text.parse_math"] = False  # an ID with a $ in it stays text
     return Figure((width, height), layout="constrained")
 
 
@@ -59,7 +59,7 @@ def best_points(results: Sequence[Result], labels: Sequence[str], model: Model) 
 def contours(results: Sequence[Result], labels: Sequence[str], model: Model, pair: tuple[int, int]) -> bytes:
     """The paper's Figure 2. Other components are held at each participant's best point."""
     columns = min(len(results), 5)
-    figure = new_figure(2.05 * columns + 0.9, 2.05 * math.ceil(len(results) / columns) + 0.3)
+    figure = new_figure(2.05 * columns + 0.9, 2.25 * math.ceil(len(results) / columns) + 0.1)
     panels = figure.subplots(math.ceil(len(results) / columns), columns, squeeze=False)
     x, y = np.meshgrid(*(np.linspace(model.lows[axis], model.highs[axis], 41) for axis in pair))
     for axes in panels.flat[len(results) :]:
@@ -73,7 +73,7 @@ def contours(results: Sequence[Result], labels: Sequence[str], model: Model, pai
         axes.plot(*result.best[list(pair)], "*", color="white", markeredgecolor="black", markersize=11, clip_on=False)
         axes.set(title=name, box_aspect=1)
         axes.locator_params(nbins=4)
-        axes.set(xlabel=model.axes[pair[0]]) if number + columns >= len(results) else axes.set_xticks([])
+        axes.set(xlabel=model.axes[pair[0]])
         axes.set(ylabel=model.axes[pair[1]]) if number % columns == 0 else axes.set_yticks([])
     figure.colorbar(filled, ax=panels, label="Utility below the best (SD)", ticks=[-3, -2, -1, 0], shrink=0.8)
     return png(figure)

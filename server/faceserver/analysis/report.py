@@ -1,5 +1,6 @@
 """Puts the report together: one self-contained page, with its figures and tables as files beside it."""
 
+import itertools
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -81,8 +82,8 @@ class Report:
             references = methods.references(paragraphs)
             write_whole(folder / "methods.txt", "\n\n".join(paragraphs + references).encode())
             content = page(
-                "report.html", title=self.title, today=date.today(), tasks=tasks, sections=sections, excluded=self.excluded,
-                notices=self.notices, paragraphs=paragraphs, references=references,
+                "report.html", title=self.title, today=date.today(), tasks=tasks, sections=sections,
+                excluded=self.excluded, notices=self.notices, paragraphs=paragraphs, references=references,
             )  # fmt: skip
             write_whole(folder / "index.html", content)
         return tasks
@@ -124,7 +125,7 @@ class Report:
 
     def _figure_2(self, files: Files, results: list[Result], labels: list[str]) -> Iterator[Gallery]:
         weightiest = sorted(np.argsort(-np.mean([result.importance for result in results], axis=0))[:2] + 1)
-        for first, second in self.options.components or [weightiest] * (len(weightiest) == 2):
+        for first, second in self.options.components or itertools.combinations(weightiest, 2):
             pair = int(first) - 1, int(second) - 1
             charts = [
                 files.chart(
@@ -133,7 +134,7 @@ class Report:
                 for n, part in track(_pages(results, PANELS_PER_FIGURE), "Drawing contours")
             ]
             note = "Other components are held at the participant's best point, which the star marks."
-            note += " These two mattered most on average; --components chooses others." * (not self.options.components)
+            note += " These two mattered most on average." * (not self.options.components)
             yield Gallery(
                 f"Figure 2. Posterior mean on {self.model.axes[pair[0]]} and {self.model.axes[pair[1]]}", note, charts
             )
@@ -206,9 +207,9 @@ def _replacing(out: Path) -> Iterator[Path]:
                 (out / name).unlink(missing_ok=True)
         names = [path.relative_to(scratch) for path in Path(scratch).rglob("*") if path.is_file()]
         write_whole(out / _MARK, "\n".join(name.as_posix() for name in names).encode())
-        for name in names:
-            (out / name).parent.mkdir(exist_ok=True)
-            shutil.move(scratch / name, out / name)
+        for path in names:
+            (out / path).parent.mkdir(exist_ok=True)
+            shutil.move(scratch / path, out / path)
 
 
 def report_study(study: Study, options: Options, *, pilot: bool, device: str | None) -> dict[str, list[Result]]:

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from faceserver.analysis.conduct import Conduct
 from faceserver.study.records import Hold, Session, Trial, seconds_since
@@ -65,7 +65,7 @@ class Status:
 
 def _pace(trials: Sequence[Trial]) -> float | None:
     ages = [seconds_since(trial.answered_at) for trial in trials if trial.answered_at]
-    return statistics.median(a - b for a, b in zip(ages, ages[1:], strict=False)) if len(ages) > 1 else None
+    return statistics.median(a - b for a, b in pairwise(ages)) if len(ages) > 1 else None
 
 
 def _sharing_a_key(open_sessions: list[tuple[Session, Hold]]) -> set[int]:

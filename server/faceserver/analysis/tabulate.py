@@ -64,9 +64,10 @@ class Tables:
             return ({"Group": text(group)} if grouped else {}) | cells | last, record
 
         note = (
-            "Predicted: main trials on which the model, before the answer, favoured what was then chosen. Adaptive pairs "
-            "are close calls, so 60–70% is usual. Validation: the predicted best was chosen. p: one-sided, against "
-            f"chance, from both. Very fast: under {conduct.FAST_S * 1000:.0f} ms. Flagged participants stay in every result."
+            "Predicted: main trials on which the model, before the answer, favoured what was then chosen. Adaptive "
+            "pairs are close calls, so 55–65% is usual, here and for repeats. Validation: the predicted best was "
+            "chosen. p: one-sided, against chance, from main and validation trials. "
+            f"Very fast: under {conduct.FAST_S * 1000:.0f} ms. Flagged participants stay in every result."
         )
         return self._table("quality", "Can the answers be believed?", note, map(row, self._results))
 

@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from facecommon.errors import FacelabError, plain_errors
@@ -11,7 +12,7 @@ from faceserver.cli.common import new_app
 from faceserver.stylegan import CheckpointError
 
 app = new_app("Measure what people prefer in faces. Without a command, `faceserver [DIR]` serves the study in DIR.")
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "demo": running.demo,
     "init": setup.init,
     "serve": running.serve,
@@ -39,6 +40,10 @@ def main() -> None:
     first = arguments[0] if arguments else "."
     with plain_errors(CheckpointError, sqlite3.Error):
         try:
+            if first == "--version":
+                from importlib.metadata import version
+
+                return print("facelab", version("facelab"))
             if first not in (*names, "--help"):
                 if not first.startswith("-") and not Path(first).exists():
                     from facecommon.names import suggestion

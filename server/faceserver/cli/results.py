@@ -51,9 +51,8 @@ def export(
     from faceserver.analysis.export import export as write
 
     records = write(open_study(folder), out, pilot=pilot, stimuli_device=device if stimuli else None)
-    print(
-        f"Wrote {sum(map(len, records.trials.values()))} trials of {len(records.sessions)} sessions to {out / 'trials.csv'}"
-    )
+    trials = sum(map(len, records.trials.values()))
+    print(f"Wrote {trials} trials of {len(records.sessions)} sessions to {out / 'trials.csv'}")
 
 
 def analyze(

@@ -61,4 +61,4 @@ def demo(
     study, results = run_demo(folder or next(path for path in map(Path, names) if not path.exists()), play=play)
     rows = ([result.run.participant, *(f"{value:+.2f}" for value in result.best)] for result in results)
     show(table(["", *(f"PC{i + 1}" for i in range(study.space.dims))], rows, "Each participant's best face, in SD"))
-    print(f"The faces:  {study.folder / 'best-faces.png'}\nThe report: {study.report_folder / 'index.html'}")
+    print(f"The faces:  {study.report_folder / 'best-faces.png'}\nThe report: {study.report_folder / 'index.html'}")

@@ -30,7 +30,7 @@ PEOPLE = {f"sim{number + 1}": number for number in range(len(TABLE_1))}
 
 
 def run_demo(folder: Path, *, play: bool) -> tuple[Study, list[Result]]:
-    """Writes best-faces.png and the report into a new study folder."""
+    """Makes a new study, runs it, and writes its report with best-faces.png beside it."""
     study, _ = create_study(folder, "demo", "adaptive", PLAY_TRIALS if play else 100, "cpu")
     with tempfile.TemporaryDirectory() as keys:  # so that the demo leaves the machine's own keys alone
         booths = Booths(Path(keys) / "server")
@@ -38,7 +38,7 @@ def run_demo(folder: Path, *, play: bool) -> tuple[Study, list[Result]]:
             address = f"127.0.0.1:{server.endpoint.port}"
             _play(address, Path(keys)) if play else _simulate(address, booths.local_key_path, study)
     (results,) = report_study(study, Options(), pilot=False, device="cpu").values()
-    write_whole(folder / "best-faces.png", encode(_best_faces(server.painter, results), "png"))
+    write_whole(study.report_folder / "best-faces.png", encode(_best_faces(server.painter, results), "png"))
     return study, results
 
 

@@ -1,7 +1,5 @@
 """Which pair to show next."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from scipy.special import ndtr
 
@@ -9,9 +7,11 @@ from faceserver.preference.kernel import EDGE, Array
 from faceserver.preference.posterior import Belief, Posterior
 from faceserver.preference.search import extreme, highest, plausible_peaks, uniform
 
-Q = dict(
-    peaks=128, steps=8, anchors=48, mapw=0.03, rounds=4, tries=32, jit=0.6, rad=1.65, shrink=0.7, mind=1.0, cand=48
-)
+PEAKS, ANCHORS = 128, 48
+PEAK_SPREAD = 0.7  # targets are drawn in towards their centre, where the best guess will be
+MAP_WEIGHT = 0.02  # utilities over the whole box vary far more than those near the top, so a little goes far
+MAX_RADIUS = 1.65  # in root mean square of the coordinates; corners, at 2, look least natural
+ROUNDS, TRIES, JITTER = 4, 32, 0.6
 
 
 def paper_pair(posterior: Posterior, rng: np.random.Generator) -> Array:
@@ -36,39 +36,34 @@ def paper_pair(posterior: Posterior, rng: np.random.Generator) -> Array:
 
 
 def informative_pair(posterior: Posterior, rng: np.random.Generator) -> Array:
+    """The pair whose answer is expected to say most about which point is best, and a little about all the others."""
     dims = posterior.dims
-    peaks = plausible_peaks(posterior, Q["peaks"], Q["steps"], rng)
+    peaks, anchors = plausible_peaks(posterior, PEAKS, 8, rng), uniform(rng, ANCHORS, dims)
     centre = peaks.mean(0)
-    anchors = uniform(rng, Q["anchors"], dims)
-    targets = posterior.at(np.concatenate([centre + Q["shrink"] * (peaks - centre), anchors]))
-    n = len(peaks)
-
-    def leverage(belief):
-        c = belief.covariance(targets)
-        a, b = c[:, :n], c[:, n:]
-        return np.concatenate(
-            [
-                (a - a.mean(1, keepdims=True)) / np.sqrt(n),
-                (b - b.mean(1, keepdims=True)) * np.sqrt(Q["mapw"] / len(anchors)),
-            ],
-            1,
-        )
-
-    def gaps(g):
-        return g.diagonal()[:, None] + g.diagonal() - 2 * g
-
-    def best_pair(x):
-        x = x.clip(-EDGE, EDGE)
-        x = x * np.minimum(1, Q["rad"] / np.sqrt((x * x).mean(1, keepdims=True) + 1e-12))
-        belief = posterior.at(x)
-        lev = leverage(belief)
-        total = 1 + gaps(belief.covariance(belief))
-        gain = gaps(lev @ lev.T) / total * np.exp(-0.39 * np.square(belief.mean[:, None] - belief.mean) / total)
-        return x[list(np.unravel_index(gain.argmax(), gain.shape))]
-
-    k = Q["cand"]
-    pair = best_pair(np.concatenate([peaks[:k], 2 * centre - peaks[:k], anchors[: k // 2]]))
-    for r in range(Q["rounds"]):
-        jitter = Q["jit"] * rng.standard_normal((Q["tries"], 2, dims)) * (rng.random((Q["tries"], 2, dims)) < 0.5)
-        pair = best_pair(np.concatenate([pair, (pair + jitter).reshape(-1, dims)]))
+    targets = posterior.at(np.concatenate([centre + PEAK_SPREAD * (peaks - centre), anchors]))
+    # Plausible peaks and their mirror images lie on both sides of the top, which is what pins it down.
+    pair = _best_pair(posterior, targets, np.concatenate([peaks[:48], 2 * centre - peaks[:48], anchors[:24]]))
+    for _ in range(ROUNDS):
+        moves = JITTER * rng.standard_normal((TRIES, 2, dims)) * (rng.random((TRIES, 2, dims)) < 0.5)
+        pair = _best_pair(posterior, targets, np.concatenate([pair, (pair + moves).reshape(-1, dims)]))
     return pair
+
+
+def _best_pair(posterior: Posterior, targets: Belief, candidates: Array) -> Array:
+    """The two candidates whose comparison most reduces the variance of utility differences among the targets."""
+    x = candidates.clip(-EDGE, EDGE)
+    if posterior.dims > 3:  # in fewer, a corner is hardly farther out than the middle of a side
+        x /= np.sqrt(np.square(x).mean(1, keepdims=True) / MAX_RADIUS**2).clip(1)
+    belief = posterior.at(x)
+    near, far = np.split(belief.covariance(targets), [PEAKS], axis=1)
+    near, far = near - near.mean(1, keepdims=True), far - far.mean(1, keepdims=True)
+    leverage = _of_differences(near @ near.T / PEAKS + MAP_WEIGHT * (far @ far.T) / ANCHORS)
+    variance = 1 + _of_differences(belief.covariance(belief))
+    # An answer is worth φ(z)² / (Φ(z) Φ(-z)), which has nearly the shape of exp(-0.39 z²).
+    gain = leverage / variance * np.exp(-0.39 * np.square(belief.mean[:, None] - belief.mean) / variance)
+    return x[list(np.unravel_index(gain.argmax(), gain.shape))]
+
+
+def _of_differences(gram: Array) -> Array:
+    """From the inner products of vectors to the squared length of each difference between two."""
+    return np.asarray(gram.diagonal()[:, None] + gram.diagonal() - 2 * gram)

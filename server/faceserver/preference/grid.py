@@ -7,7 +7,7 @@ functions of each half, so the mean and the variance are each a sum of products 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 from scipy.linalg import blas
 
 from faceserver.preference.kernel import EDGE, Array, features
@@ -108,7 +108,7 @@ class Grid:
 
         return expanded(0), expanded(1) @ core.T
 
-    def _nodes(self, axes: int) -> Array:
+    def _nodes(self, axes: int) -> NDArray[np.int_]:
         """(axes, points) the indices of a half-grid's points, in C order."""
         return np.indices((len(self._axis),) * axes).reshape(axes, len(self._axis) ** axes)
 
@@ -131,7 +131,7 @@ class Grid:
         return total.reshape(self._shape)
 
 
-def _kept_products(sizes: list[Array]) -> Array:
+def _kept_products(sizes: list[Array]) -> NDArray[np.intp]:
     """(kept, axes) the combinations of one direction per axis that are large enough to matter."""
     product = np.ones(())
     for values in sizes:

@@ -12,23 +12,6 @@ from faceserver.preference.sites import log_evidence
 
 # Refits happen at these numbers of answers and start from the prior, so a kernel depends on the answers alone.
 REFIT_AT = (*range(10, 101, 10), 125, 150, 200, 300, 500)
-P = dict(
-    ell=3.0,
-    amp=1.2,
-    lin=0.35,
-    sq=0.12,
-    cub=0.04,
-    cross=0.04,
-    dome=0.1,
-    dmean=-0.12,
-    s_all=0.35,
-    s_ell=0.25,
-    s_ax=0.25,
-    s_amp=0.5,
-    s_grp=0.5,
-    rel=0.35,
-    rel_ell=0.25,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,23 +52,24 @@ def adaptive_prior(dims: int) -> KernelPrior:
     share = np.sqrt(8 / dims)  # keeps the spread of utilities the same in any dimension
     # Each term: its typical scale, and how far each of its parameters follows each component's relevance.
     terms = [
-        (P["ell"] / share, -P["rel_ell"] * axes),  # lengthscales
-        (P["amp"], np.zeros((1, dims))),  # RBF amplitude
-        (P["lin"] * share, P["rel"] * axes),  # linear
-        (P["sq"] * share, P["rel"] * axes),  # square
-        (P["cub"] * share, P["rel"] * axes),  # cubic
-        (P["cross"] * share**2, P["rel"] / 2 * (axes[first] + axes[second])),  # cross
-        (P["dome"] * share, np.zeros((1, dims))),  # curvature shared by all components
+        (2.6 / share, -0.25 * axes),  # lengthscales
+        (1.4, np.zeros((1, dims))),  # RBF amplitude
+        (0.45 * share, 0.4 * axes),  # linear
+        (0.08 * share, 0.4 * axes),  # square
+        (0.02 * share, 0.4 * axes),  # cubic
+        (0.03 * share**2, 0.2 * (axes[first] + axes[second])),  # cross
+        (0.12 * share, np.zeros((1, dims))),  # curvature shared by all components
     ]
     term = np.repeat(np.arange(len(terms)), [len(relevance) for _, relevance in terms])
     centre = np.log([scale for scale, _ in terms])[term]
     loadings = np.column_stack([
         np.concatenate([relevance for _, relevance in terms]),
-        np.diag([P["s_ell"], P["s_amp"], *[P["s_grp"]] * 5])[term],  # each term's own scale
-        P["s_all"] * (term > 0),  # how consistent the participant is
-        P["s_ax"] * np.eye(len(term), dims),  # each lengthscale on its own
+        np.diag([0.25, *[0.5] * 6])[term],  # each term's own scale
+        0.5 * (term > 0),  # how consistent the participant is
+        0.3 * np.eye(len(term), dims),  # each lengthscale on its own
     ])  # fmt: skip
-    trend_mean = np.where(term[dims + 1 :] == len(terms) - 1, P["dmean"] * share, 0.0)
+    # Most people lean towards average faces. The lean is hardly more than its own SD, so a few answers overturn it.
+    trend_mean = np.where(term[dims + 1 :] == len(terms) - 1, -0.15 * share, 0.0)
     return KernelPrior(dims, centre, loadings, trend_mean)
 
 
@@ -102,7 +86,7 @@ def _most_probable(prior: KernelPrior, winners: bytes, losers: bytes) -> Kernel:
     def loss(u: Array) -> tuple[float, Array]:
         nonlocal weights
         value, gradient, weights = evidence(prior.kernel(u), data, weights)
-        return 0.5 * u @ u - value, u - gradient @ prior.loadings
+        return float(0.5 * u @ u) - value, u - gradient @ prior.loadings
 
     start = np.zeros(prior.loadings.shape[1])
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25, "gtol": 0.1})

@@ -170,10 +170,10 @@ class Learner:
             raise ValueError(
                 f"{name} lies far outside the bounds" if np.isfinite(x).all() else f"{name} holds NaN or infinity"
             )
-        return x
+        return np.asarray(x)
 
     def _outward(self, x: Array) -> Array:
-        return (self._centre + x * self._unit).clip(self.lows, self.highs)
+        return np.asarray(np.clip(self._centre + x * self._unit, self.lows, self.highs))
 
     @staticmethod
     def _chunks(x: Array) -> list[Array]:

@@ -25,7 +25,7 @@ class Sites:
 
     @cached_property
     def whitener(self) -> Array:
-        """If a value has prior covariance k with the differences, the answers explain |whitener @ k|² of its variance."""
+        """The answers explain |whitener @ k|² of the variance of a value whose covariance with them is k."""
         return self.inverse_factor * self.root
 
 

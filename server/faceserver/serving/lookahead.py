@@ -17,7 +17,7 @@ from faceserver.study.records import SIDES, Session, Trial
 from faceserver.study.schedule import Slot
 from faceserver.study.store import Store
 
-MAX_SESSIONS = 128  # beyond this, the least recently active lose their prepared pairs, and nothing else
+MAX_SESSIONS = 128  # beyond this, the longest idle loses its prepared pairs, and nothing else
 log = structlog.get_logger()
 
 Key = tuple[int, Side | None]  # a position, and the answer before it where that matters
@@ -64,7 +64,7 @@ class LookAhead:
 
     def sample(self) -> Job[Prepared]:
         if self._sample is None or self._sample.reported:
-            points = np.outer([-1.0, 1.0], np.ones(self._design.dims))
+            points = np.array([[-1.0], [1.0]]).repeat(self._design.dims, axis=1)
             self._sample = self._workers.submit(self._draw(Trial(0, "", 0, "practice", points)), urgent=True)
         return self._sample
 
@@ -73,10 +73,13 @@ class LookAhead:
             self._workers.drop(job)
 
     def _jobs_of(self, session: int) -> dict[Key, Job[Prepared]]:
+        if session not in self._jobs and len(self._jobs) >= MAX_SESSIONS:
+            idle = (
+                other for other, jobs in self._jobs.items() if not any(j.urgent and not j.done for j in jobs.values())
+            )
+            self.forget(next(idle, None))
         jobs = self._jobs.setdefault(session, {})
         self._jobs.move_to_end(session)
-        if len(self._jobs) > MAX_SESSIONS:
-            self.forget(next(iter(self._jobs)))
         return jobs
 
     def _prepare(self, session: Session, slot: Slot, history: Sequence[Trial]) -> Steps[Prepared]:

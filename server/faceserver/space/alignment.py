@@ -50,7 +50,8 @@ class Aligner:
         if (faces := sum(score > SECOND_FACE_SCORE for score in scores)) > 1:
             raise FacelabError(f"it shows {faces} faces; crop it to the donor")
         marks = self._predictor(pixels, boxes[int(np.argmax(scores))]).parts()
-        return (np.array([(mark.x, mark.y) for mark in marks]) + 0.5) * factor - 0.5
+        points: Points = np.array([(mark.x, mark.y) for mark in marks], float)
+        return (points + 0.5) * factor - 0.5
 
 
 def crop(photo: Image.Image, marks: Points) -> Aligned:
@@ -78,12 +79,14 @@ def crop(photo: Image.Image, marks: Points) -> Aligned:
 
     large = (SUPERSAMPLING * SIZE,) * 2
     image = photo.transform(large, Image.Transform.QUAD, (quad + 0.5).ravel().tolist(), Image.Resampling.BILINEAR)
-    return Aligned(image.resize((SIZE, SIZE), Image.Resampling.LANCZOS), round(span), 1 - np.mean(inside) / 255)
+    return Aligned(
+        image.resize((SIZE, SIZE), Image.Resampling.LANCZOS), round(span), 1 - np.asarray(inside).mean() / 255
+    )
 
 
 def _padded(photo: Image.Image, padding: NDArray[np.int_], blur: float) -> Image.Image:
     """Mirrors the photo outwards, blurs the mirrored part and fades it to the median colour."""
-    mirrored = np.pad(np.asarray(photo), (padding[:, 1], padding[:, 0], (0, 0)), "reflect")
+    mirrored = np.pad(np.asarray(photo), np.array([padding[:, 1], padding[:, 0], (0, 0)]), "reflect")
     pixels, blurred = mirrored.astype(np.float32), Image.fromarray(mirrored).filter(ImageFilter.GaussianBlur(blur))
 
     def depth(length: int, before: int, after: int) -> NDArray[np.float32]:

@@ -82,4 +82,4 @@ def _shaped(array: Any, layers: int, w_dim: int) -> Codes:
         raise FacelabError(f"its shape is {shape}, and this generator's codes are ({w_dim},) or ({layers}, {w_dim})")
     if len(bad := np.flatnonzero(~np.isfinite(array).all((1, 2)))):
         raise FacelabError(f"code {bad[0] + 1} holds NaN or infinity")
-    return array.astype(np.float32, copy=False)
+    return np.asarray(array, np.float32)

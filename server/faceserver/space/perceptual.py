@@ -57,7 +57,7 @@ class Perceptual:
     def distance(self, images: Tensor, targets: list[Tensor]) -> Tensor:
         """(n,) from each image to the `features` of its target."""
         pairs = zip(self.activations(images), targets, strict=True)
-        return torch.stack([_Distance.apply(stage, target) for stage, target in pairs]).sum(0)
+        return torch.stack([_Distance.apply(stage, target) for stage, target in pairs]).sum(0)  # type: ignore[no-untyped-call]
 
 
 class _Distance(torch.autograd.Function):
@@ -67,7 +67,7 @@ class _Distance(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, target: Tensor) -> Tensor:
         unit = x.to(torch.float32, copy=True)
         scale = 1 / torch.linalg.vector_norm(unit, dim=2, keepdim=True).clamp_(min=1e-4)
-        cosine = torch.linalg.vecdot(unit.mul_(scale), target)[..., None]
+        cosine: Tensor = torch.linalg.vecdot(unit.mul_(scale), target)[..., None]
         gradient = unit.mul_(cosine).sub_(target).mul_(scale * (2 / x.shape[1]))
         ctx.save_for_backward(gradient.to(x.dtype))
         return (2 - 2 * cosine).mean((1, 2))

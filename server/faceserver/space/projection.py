@@ -53,7 +53,7 @@ class Projector:
 
     def tensor(self, images: Sequence[Image.Image]) -> Tensor:
         size = (self._network.resolution,) * 2
-        pixels = np.stack([image.resize(size, Image.Resampling.LANCZOS) for image in images])
+        pixels = np.array([image.resize(size, Image.Resampling.LANCZOS) for image in images])
         return torch.tensor(pixels, device=self._device).permute(0, 3, 1, 2) / 127.5 - 1
 
     def project(
@@ -63,7 +63,7 @@ class Projector:
         steps: int,
         on_step: Callable[[], None] = lambda: None,
     ) -> tuple[Codes, list[float]]:
-        """Codes (n, layers, w_dim), and how far each one's face, drawn with the generator's own noise, is from its photo."""
+        """Codes (n, layers, w_dim), and each face's distance from its photo, with the generator's own noise."""
         network, targets = self._network, reduced(self.tensor(images))
         features = self.perceptual.features(targets)
         rngs = [torch.Generator().manual_seed(seed) for seed in seeds]

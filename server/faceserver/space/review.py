@@ -25,7 +25,7 @@ def page(template: str, **values: Any) -> bytes:
 def write_review(folder: Path, painter: Painter, donors: Sequence[Donor] = ()) -> Path:
     write_whole(folder / "components.png", encode(components_figure(painter), "png"))
     write_whole(folder / "corners.png", encode(corners_figure(painter), "png"))
-    rows = []
+    rows: list[dict[str, Any]] = []
     for donor in track(donors, "Drawing reconstructions", disable=not donors):
         code, distance = donor.result
         picture = donor.path("code").with_suffix(".jpg")

@@ -37,7 +37,7 @@ def create_study(folder: Path, generator: str, protocol: str, trials: int, devic
 def build_space(
     study: Study, dims: int, device: str, source: int | Path, *, photo_steps: int | None = None, aligned: bool = False
 ) -> Path:
-    """From a number of sampled faces, a path to latent codes or, with `photo_steps`, photos. Returns the review page."""
+    """From so many sampled faces, a path to codes or, with `photo_steps`, photos. Returns the review page."""
     from faceserver.space import donors as donor_files
     from faceserver.space.latents import read_latents
     from faceserver.space.review import write_review

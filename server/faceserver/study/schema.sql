@@ -1,9 +1,10 @@
-CREATE TABLE study (id TEXT NOT NULL);
-INSERT INTO study VALUES (lower(hex(randomblob(16))));
+-- Safe to run twice: two commands may open a new study at the same moment.
+CREATE TABLE IF NOT EXISTS study (id TEXT NOT NULL);
+INSERT INTO study SELECT lower(hex(randomblob(16))) WHERE NOT EXISTS (SELECT * FROM study);
 
-CREATE TABLE designs (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS designs (id INTEGER PRIMARY KEY, json TEXT NOT NULL);
 
-CREATE TABLE sessions (
+CREATE TABLE IF NOT EXISTS sessions (
     id INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so a number in a log names one session
     participant TEXT NOT NULL,
     key TEXT NOT NULL,
@@ -18,7 +19,7 @@ CREATE TABLE sessions (
     UNIQUE (key, pilot, design)
 );
 
-CREATE TABLE holds (
+CREATE TABLE IF NOT EXISTS holds (
     id INTEGER PRIMARY KEY,
     token TEXT NOT NULL UNIQUE,
     session INTEGER REFERENCES sessions ON DELETE SET NULL,
@@ -28,9 +29,9 @@ CREATE TABLE holds (
     first_position INTEGER NOT NULL,
     opened_at TEXT NOT NULL
 );
-CREATE INDEX holds_by_session ON holds (session);
+CREATE INDEX IF NOT EXISTS holds_by_session ON holds (session);
 
-CREATE TABLE trials (
+CREATE TABLE IF NOT EXISTS trials (
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
     position INTEGER NOT NULL,
     task TEXT NOT NULL,
@@ -51,7 +52,7 @@ CREATE TABLE trials (
     PRIMARY KEY (session, position)
 ) WITHOUT ROWID;
 
-CREATE TABLE faces (
+CREATE TABLE IF NOT EXISTS faces (
     session INTEGER NOT NULL,
     position INTEGER NOT NULL,
     place INTEGER NOT NULL,  -- 0 is left
@@ -61,7 +62,7 @@ CREATE TABLE faces (
     FOREIGN KEY (session, position) REFERENCES trials ON DELETE CASCADE
 ) WITHOUT ROWID;
 
-CREATE TABLE events (
+CREATE TABLE IF NOT EXISTS events (
     at TEXT NOT NULL,
     session INTEGER REFERENCES sessions ON DELETE CASCADE,
     what TEXT NOT NULL,

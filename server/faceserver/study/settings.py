@@ -46,26 +46,26 @@ class Task(Section):
 class Blocks(Section):
     """Counted per task. The defaults are the paper's plain trials; `Settings` raises them for `adaptive`."""
 
-    practice: int = Field(0, ge=0, le=50)
-    repeats: int = Field(0, ge=0, le=200)
-    validation: int = Field(0, ge=0, le=200)
-    break_every: int = Field(0, ge=0, le=1000)
+    practice: int = Field(default=0, ge=0, le=50)
+    repeats: int = Field(default=0, ge=0, le=200)
+    validation: int = Field(default=0, ge=0, le=200)
+    break_every: int = Field(default=0, ge=0, le=1000)
 
 
 class Timing(Section):
-    fixation_s: float = Field(0.5, ge=0, le=10)
-    exposure_s: float | None = Field(None, ge=0.01, le=60)
-    deadline_s: float | None = Field(None, ge=0.2, le=300)
-    pause_after: int = Field(3, ge=1, le=20)
+    fixation_s: float = Field(default=0.5, ge=0, le=10)
+    exposure_s: float | None = Field(default=None, ge=0.01, le=60)
+    deadline_s: float | None = Field(default=None, ge=0.2, le=300)
+    pause_after: int = Field(default=3, ge=1, le=20)
 
 
 class Display(Section):
-    size_px: int | None = Field(None, ge=32, le=MAX_SIZE_PX)
-    size_deg: float | None = Field(None, gt=0, le=60)
-    distance_cm: float | None = Field(None, ge=10, le=1000)
-    screen_width_cm: float | None = Field(None, ge=10, le=1000)
-    screen_width_px: int | None = Field(None, ge=320, le=16384)
-    gap_px: int = Field(80, ge=0, le=2000)
+    size_px: int | None = Field(default=None, ge=32, le=MAX_SIZE_PX)
+    size_deg: float | None = Field(default=None, gt=0, le=60)
+    distance_cm: float | None = Field(default=None, ge=10, le=1000)
+    screen_width_cm: float | None = Field(default=None, ge=10, le=1000)
+    screen_width_px: int | None = Field(default=None, ge=320, le=16384)
+    gap_px: int = Field(default=80, ge=0, le=2000)
     background: Annotated[str, AfterValidator(_colour)] = "#808080"
     format: Annotated[Literal["lossless", "jpeg"], AnyCase] = "lossless"
     progress: bool = True
@@ -111,8 +111,8 @@ class Settings(Section):
     allow_sampled_space: bool = False
     precision: Annotated[Literal["auto", "float32", "bfloat16", "float16"], AnyCase] = "auto"
     protocol: Annotated[Literal["adaptive", "paper", "paper-80"], AnyCase] = "adaptive"
-    trials: int = Field(100, ge=1, le=1000)
-    seed: int = Field(0, ge=0, lt=2**63)
+    trials: int = Field(default=100, ge=1, le=1000)
+    seed: int = Field(default=0, ge=0, lt=2**63)
     language: Annotated[Literal["en", "ja"], AnyCase] = "en"
     tasks: list[Task] = Field(default_factory=lambda: [Task(name="attractive")], min_length=1, max_length=8)
     blocks: Blocks = Field(default_factory=Blocks)

@@ -65,6 +65,10 @@ class Store:
         row = self._db.execute(query, arguments).fetchone()
         return row and row[0]
 
+    def _select(self, table: str, equal: dict[str, object]) -> list[dict[str, Any]]:
+        where = " AND ".join(f"{column} = :{column}" for column in equal) or "1"
+        return list(map(dict, self._db.execute(f"SELECT * FROM {table} WHERE {where} ORDER BY rowid", equal)))
+
     def _insert(self, table: str, **values: object) -> int:
         query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({', '.join('?' * len(values))})"
         return self._db.execute(query, tuple(values.values())).lastrowid or 0
@@ -85,12 +89,10 @@ class Store:
         return number
 
     def sessions(self, **equal: object) -> list[Session]:
-        where = " AND ".join(f"{column} = ?" for column in equal) or "1"
-        rows = self._db.execute(f"SELECT * FROM sessions WHERE {where} ORDER BY id", tuple(equal.values()))
-        return [
-            Session(**dict(row) | {"pilot": bool(row["pilot"]), "task_order": tuple(json.loads(row["task_order"]))})
-            for row in rows
-        ]
+        rows = self._select("sessions", equal)
+        for row in rows:
+            row.update(pilot=bool(row["pilot"]), task_order=tuple(json.loads(row["task_order"])))
+        return [Session(**row) for row in rows]
 
     def add_session(
         self, participant: str, *, pilot: bool, design: int, seed: int, task_order: tuple[str, ...], total: int
@@ -114,9 +116,7 @@ class Store:
         self._db.execute("VACUUM")
 
     def holds(self, **equal: object) -> list[Hold]:
-        where = " AND ".join(f"{column} = ?" for column in equal) or "1"
-        rows = self._db.execute(f"SELECT * FROM holds WHERE {where} ORDER BY id", tuple(equal.values()))
-        return [Hold(**row) for row in rows]
+        return [Hold(**row) for row in self._select("holds", equal)]
 
     def add_hold(self, session: Session, token: str, booth: str, booth_key: str) -> None:
         """Takes the session from whoever held it."""
@@ -139,7 +139,7 @@ class Store:
             faces.setdefault(position, []).append(tuple(face))
         trials = []
         for row in self._db.execute(f"SELECT * FROM trials {where}", arguments):
-            fields = dict(row) | {"fallback": bool(row["fallback"]), "shown_twice": bool(row["shown_twice"])}
+            fields: dict[str, Any] = dict(row, fallback=bool(row["fallback"]), shown_twice=bool(row["shown_twice"]))
             del fields["session"]
             points, thumbnails = zip(*faces[row["position"]], strict=True)
             matrix = np.frombuffer(b"".join(points), "<f8").reshape(len(points), -1)
@@ -175,4 +175,4 @@ class Store:
         self._insert("events", at=now(), session=session, what=what, detail=detail)
 
     def events(self) -> list[Event]:
-        return [Event(**row) for row in self._db.execute("SELECT * FROM events ORDER BY rowid")]
+        return [Event(**row) for row in self._select("events", {})]

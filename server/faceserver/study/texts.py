@@ -2,7 +2,8 @@
 
 ENGLISH = {
     "instructions": (
-        "You will see two faces at a time.\n\n{question}\n\nPress {left} for the left face or {right} for the right face. "
+        "You will see two faces at a time.\n\n{question}\n\n"
+        "Press {left} for the left face or {right} for the right face. "
         "Go by your first impression. Judge only how the faces look, not whether you would want the person as a "
         "partner or companion."
     ),
@@ -31,7 +32,8 @@ ENGLISH = {
 
 JAPANESE = {
     "instructions": (
-        "これから、2つの顔が左右に並んで表示されます。\n\n{question}\n\n左の顔なら {left} キーを、右の顔なら {right} キーを"
+        "これから、2つの顔が左右に並んで表示されます。\n\n{question}\n\n"
+        "左の顔なら {left} キーを、右の顔なら {right} キーを"
         "押してください。深く考えず、第一印象で選んでください。恋人や友人としてふさわしいかどうかではなく、"
         "顔の見た目だけで判断してください。"
     ),
@@ -48,7 +50,9 @@ JAPANESE = {
     "enter_id_hint": "IDを入力して Enter キーを押してください。Esc キーで終了します。",
     "pilot": "予備実験です。結果には含まれません。",
     "resume": "{participant} のセッションは途中で中断されています。\n\n{details}",
-    "take_over": "{participant} のセッションはブースで開かれたままです。ここで続けると、元のブースでは停止します。\n\n{details}",
+    "take_over": (
+        "{participant} のセッションはブースで開かれたままです。ここで続けると、元のブースでは停止します。\n\n{details}"
+    ),
     "details": "ブース：{booth}\n進行状況：{answered} / {total}\n最後の回答：{time}",
     "resume_hint": "Enter：ここで続ける　　　N：別の人です",
     "different_person": "参加者ごとに別のIDが必要です。別のIDを入力してください。",

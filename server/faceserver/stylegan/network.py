@@ -74,7 +74,7 @@ class Network:
     ) -> Tensor:
         """(n, layers, w_dim) -> (n, 3, H, W) in about [-1, 1]. `noises` replaces the stored maps."""
         x = self.const.expand(len(ws), -1, -1, -1).to(dtype, memory_format=torch.channels_last)
-        image = None
+        image: Tensor | None = None
         for index, conv in enumerate(self.convs):
             style = conv.style(ws[:, index])
             scale = GAIN * (style.square() @ conv.weight.square().sum((2, 3)).T + 1e-8).rsqrt()
@@ -90,7 +90,7 @@ class Network:
                 rgb = self.rgbs[index // 2]
                 weight = rgb.style(ws[:, index + 1])[:, :, None] * rgb.weight[:, :, 0, 0].T  # (n, in, 3)
                 pixels = x.permute(0, 2, 3, 1).flatten(1, 2) @ weight.to(dtype)  # (n, H·W, 3)
-                colour = self._clamped(pixels.float() + rgb.bias).unflatten(1, x.shape[2:]).permute(0, 3, 1, 2)
+                colour = self._clamped(pixels.float() + rgb.bias).view(len(x), *x.shape[2:], 3).permute(0, 3, 1, 2)
                 image = colour if image is None else upsample(image) + colour
         assert image is not None
         return image

@@ -96,7 +96,7 @@ class Renderer:
         return memory.view(self.dtype).view(shape).permute(0, 3, 1, 2)
 
     def _captured(self) -> Callable[[Tensor], Tensor]:
-        """`_draw` as one CUDA graph: a face is some 300 small kernels, and launching them costs more than running them."""
+        """`_draw` as one CUDA graph: a face is hundreds of small kernels, each with the cost of a launch."""
         network, graph = self.network, torch.cuda.CUDAGraph()
         ws = network.const.new_zeros(network.layers, network.w_dim)
         # TF32 would make "float32" inexact, and autotuning could pick other kernels after a restart.

@@ -1,0 +1,88 @@
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from faceclient import connect
+from faceserver.serving.booths import Booths
+from faceserver.simulation.observers import TABLE_1
+from helpers import configure, faceclient, faceserver, rows, take_part
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_the_demo_runs_from_the_built_wheel_and_finds_the_ideal_faces(tmp_path):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    where = subprocess.check_output([sys.executable, "-c", "import faceserver; print(faceserver.__file__)"], **options)
+    assert str(tmp_path) in where.decode()
+    assert "best-faces.png" in faceserver("demo", **options)
+    table = rows(tmp_path / "facelab-demo" / "report" / "tables" / "table1.csv")
+    assert np.abs([[float(row[f"PC{i + 1}"]) for i in range(8)] for row in table] - TABLE_1).mean() < 0.45
+
+
+def test_init_leaves_a_study_that_can_be_served_and_never_overwrites_one(tmp_path, serve):
+    checkpoint = shutil.copy(ROOT / "tests" / "stylegan" / "checkpoints" / "ada.pkl", tmp_path)
+    faceserver("init", "研究", "--generator", "ada.pkl", "--protocol", "paper-80", "--trials", 5, cwd=tmp_path)
+    assert "already holds a study" in faceserver("init", tmp_path / "研究", "--generator", "demo", ok=False)
+    running = serve(tmp_path / "研究")
+    with connect(running.address) as booth:
+        assert len(take_part(booth, "P01", pilot=True)) == 5
+    running.stop()
+    shutil.copy(ROOT / "tests" / "stylegan" / "checkpoints" / "tensorflow.pkl", checkpoint)
+    assert "built for another generator" in faceserver("serve", tmp_path / "研究", "--host", "127.0.0.1", ok=False)
+
+
+def test_mistakes_get_one_message(make_study, tmp_path):
+    folder, loopback = make_study(), ("--host", "127.0.0.1")
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        port = unused.getsockname()[1]
+        Booths()
+        assert "No faceserver answers" in faceclient("--server", f"127.0.0.1:{port}", ok=False, timeout=15)
+        unused.listen()
+        assert "already in use" in faceserver(folder, *loopback, "--port", port, ok=False)
+    assert "Did you mean trials?" in faceserver(configure(folder, "trails = 5"), *loopback, ok=False)
+    assert "Did you mean report?" in faceserver("reprot", ok=False)
+    assert "no study.toml" in faceserver(*loopback, cwd=tmp_path, ok=False)
+    assert "no real sessions" in faceserver("export", folder, "--out", tmp_path, ok=False)
+    assert "not a booth key" in faceclient("--enrol", folder / "study.toml", ok=False)
+    (folder / "study.sqlite").write_bytes(b"damaged" * 99)
+    assert "Cannot open" in faceserver("status", folder, ok=False)
+
+
+def test_simulate_plots_each_protocol(make_study):
+    folder = make_study("trials = 20")
+    faceserver("simulate", folder, "--participants", 5, "--noise", 0.2)
+    regret = {
+        (row["protocol"], row["trials"]): float(row["regret"]) for row in rows(folder / "simulation" / "power.csv")
+    }
+    assert regret["adaptive", "20"] < min(regret["adaptive", "2"], regret["paper", "20"])
+    assert (folder / "simulation" / "power.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "absent"),
+    [
+        (["faceserver", "--help"], ["numpy", "pydantic"]),
+        (["faceclient", "--help"], ["psychopy", "zmq"]),
+        (["faceserver", "status"], ["torch", "scipy"]),
+        (["faceserver", "export", "--out", "out"], ["torch", "scipy"]),
+        (["faceserver", "report", "--no-faces"], ["torch"]),
+    ],
+)
+def test_commands_import_only_what_they_need(make_study, serve, arguments, absent):
+    folder = make_study()
+    with connect(serve(folder).address) as booth:
+        take_part(booth, "P01")
+    command = [sys.executable, "-X", "importtime", "-m", *arguments]
+    imported = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stderr.split()
+    assert "typer" in imported and not set(absent) & set(imported)

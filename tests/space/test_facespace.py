@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from facecommon.errors import FacelabError
+from faceserver.space.facespace import FaceSpace
+from faceserver.space.latents import read_latents
+from faceserver.study.drawing import load_painter
+from faceserver.study.folder import Study
+from helpers import faceserver
+
+LAYERS, W_DIM = 4, 6
+CODES = np.random.default_rng(0).standard_normal((12, LAYERS, W_DIM)).astype(np.float32)
+
+
+def fit(codes, dims=3):
+    return FaceSpace.fit(codes, dims, layers=LAYERS, source="latents", generator_sha256="0", resolution=32)
+
+
+@given(st.integers(5, 60), st.sampled_from([1, LAYERS]), st.integers(0, 1000))
+def test_points_are_in_sd_units_whatever_the_order_of_the_faces(count, rows, seed):
+    rng = np.random.default_rng(seed)
+    codes = (3 + rng.standard_normal((count, rows, W_DIM)) * np.arange(1, W_DIM + 1)).astype(np.float32)
+    space, full = fit(codes), np.repeat(codes, LAYERS // rows, axis=1)
+    np.testing.assert_allclose(np.cov(space.points(full).T), np.eye(3), atol=1e-3)
+    np.testing.assert_allclose(fit(rng.permutation(full)).components, space.components, atol=1e-3)
+    np.testing.assert_allclose(space.points(space.code([1, -2, 0.5])[None])[0], [1, -2, 0.5], atol=1e-3)
+    singular = np.linalg.svd((full - full.mean(0)).reshape(count, -1), compute_uv=False) ** 2
+    np.testing.assert_allclose(space.explained, singular[:3] / singular.sum(), atol=1e-4)
+
+
+def test_too_few_different_faces_are_refused():
+    with pytest.raises(FacelabError, match="need at least 4"):
+        fit(CODES[:3])
+    with pytest.raises(FacelabError, match="only 1 directions"):
+        fit(np.repeat(CODES[:2], 5, axis=0))
+
+
+def test_codes_are_read_as_projectors_save_them(tmp_path):
+    np.save(tmp_path / "a.npy", CODES[:3])
+    np.save(tmp_path / "b.npy", CODES[3])
+    np.savez(tmp_path / "c.npz", w=CODES[4:5], loss=np.zeros(9))
+    torch.save(torch.tensor(CODES[5:8], requires_grad=True), tmp_path / "d.PT")
+    torch.save(
+        {f"{i}.png": {"img": torch.zeros(3), "latent": torch.tensor(CODES[i])} for i in (8, 9, 10)}, tmp_path / "e.pt"
+    )
+    np.save(tmp_path / "f.npy", CODES[11, 0].astype(float))
+    (tmp_path / "._a.npy").write_bytes(b"finder")
+    expected = np.concatenate([CODES[:11], np.tile(CODES[11, 0], (1, LAYERS, 1))])
+    assert np.array_equal(read_latents(tmp_path, LAYERS, W_DIM), expected)
+
+
+def test_every_bad_file_of_codes_is_named(tmp_path):
+    np.save(tmp_path / "nan.npy", CODES * np.where(np.arange(12) == 4, np.nan, 1)[:, None, None])
+    np.save(tmp_path / "shape.npy", np.zeros((3, 18, 512)))
+    np.save(tmp_path / "object.npy", np.array([{}]))
+    np.savez(tmp_path / "unclear.npz", x=CODES, y=CODES[:2])
+    with pytest.raises(
+        FacelabError, match=r"(?s)nan.npy: code 5 holds NaN.*object.npy.*shape.npy.*\(3, 18, 512\).*unclear"
+    ):
+        read_latents(tmp_path, LAYERS, W_DIM)
+
+
+def test_every_component_of_the_demo_space_shows(make_study):
+    painter = load_painter(Study(make_study()), "cpu")
+    for axis in np.eye(8):
+        change = np.abs(np.array(painter.face(2 * axis), int) - painter.face(-2 * axis)).max(2)
+        assert (change > 30).sum() > 40
+
+
+def test_building_from_codes_and_rendering(make_study, tmp_path):
+    folder = make_study()
+    space = Study(folder).space
+    np.save(tmp_path / "codes.npy", [space.code(point) for point in np.random.default_rng(0).standard_normal((20, 8))])
+    output = faceserver("space", "build", folder, "--latents", tmp_path / "codes.npy", "--dims", 2)
+    assert str(folder / "space-review" / "index.html") in output and (folder / "space-review" / "corners.png").exists()
+    faceserver("render", folder, "--sweep", 2, "--steps", 3, "--point", "-0,2", "--out", tmp_path / "faces")
+    files = {path.name: path.read_bytes() for path in (tmp_path / "faces").iterdir()}
+    assert len(files) == 4 and files["point-1.png"] == files["pc2-3_+2.00.png"] != files["pc2-1_-2.00.png"]
