@@ -3,11 +3,17 @@ import shutil
 from contextlib import closing
 
 import pytest
+import torch
 from hypothesis import HealthCheck, settings
+from safetensors.torch import save_file
 
 from desk import Desk
+from faceserver.space import perceptual
+from faceserver.space.alignment import LANDMARKS
 from faceserver.study.building import create_study
+from faceserver.stylegan.download import Download
 from helpers import Running, ServerProcess, configure
+from sitters import MODEL
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck), max_examples=100
@@ -74,3 +80,17 @@ def desk(tmp_path):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("the tests with a real window need Xvfb and xdotool")
     with closing(Desk(tmp_path)) as desk:
         yield desk
+
+
+@pytest.fixture
+def vgg16(tmp_path, monkeypatch):
+    """VGG16's layout with few, random filters, so that tests download nothing."""
+    torch.manual_seed(0)
+    tensors, inputs = {}, 3
+    for number in (number for stage in perceptual.STAGES for number in stage):
+        weight = torch.randn(8, inputs, 3, 3) * (2 / 9 / inputs) ** 0.5
+        tensors |= {f"features.{number}.weight": weight, f"features.{number}.bias": torch.full((8,), 0.3)}
+        inputs = 8
+    save_file(tensors, path := tmp_path / "vgg16")
+    monkeypatch.setattr(Download, "fetch", lambda self, folder: MODEL if self is LANDMARKS else path)
+    return path

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -85,6 +87,16 @@ def test_any_answers_among_a_few_corners_give_a_pair_inside_the_bounds(protocol,
     a, b = learner.ask()
     assert ((np.array([a, b]) >= 1) & (np.array([a, b]) <= 9)).all()
     assert learner.probability(a, b) + learner.probability(b, a) == pytest.approx(1)
+
+
+def test_a_kernel_that_cannot_be_computed_does_not_end_the_search(monkeypatch):
+    evidence, calls = hyperparameters.evidence, itertools.count()
+
+    def brittle(*arguments):
+        return np.linalg.cholesky([[-1]]) if next(calls) == 1 else evidence(*arguments)
+
+    monkeypatch.setattr(hyperparameters, "evidence", brittle)
+    assert np.isfinite(trained(observer("gp", 300), 11)[0].best()).all() and next(calls) > 2
 
 
 def test_bounds_only_change_the_units():

@@ -1,4 +1,3 @@
-import importlib.util
 import shutil
 from pathlib import Path
 
@@ -6,44 +5,21 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageCms
-from safetensors.torch import save_file
 
 from facecommon.errors import FacelabError
-from faceserver.demo.portraits import draw
 from faceserver.space import perceptual
-from faceserver.space.alignment import LANDMARKS, Aligner
+from faceserver.space.alignment import Aligner
 from faceserver.space.photos import read_photo
 from faceserver.space.projection import Projector
 from faceserver.study.building import build_space
 from faceserver.study.drawing import load_painter
 from faceserver.study.folder import Study
-from faceserver.stylegan.download import Download
 from faceserver.stylegan.generator import psnr
-
-MODEL = Path(importlib.util.find_spec("face_recognition_models").origin).parent / "models" / LANDMARKS.name
-
-
-def portrait(seed=0, size=300):
-    factors = 0.6 * torch.randn(1, 12, generator=torch.Generator().manual_seed(seed))
-    return Image.fromarray((draw(factors, size)[0] * 127.5 + 128).clamp(0, 255).byte().permute(1, 2, 0).numpy())
+from sitters import MODEL, portrait
 
 
 def alike(a, b):
     return psnr(np.array(a), np.array(b))
-
-
-@pytest.fixture
-def vgg16(tmp_path, monkeypatch):
-    """VGG16's layout with few, random filters, so that tests download nothing."""
-    torch.manual_seed(0)
-    tensors, inputs = {}, 3
-    for number in (number for stage in perceptual.STAGES for number in stage):
-        weight = torch.randn(8, inputs, 3, 3) * (2 / 9 / inputs) ** 0.5
-        tensors |= {f"features.{number}.weight": weight, f"features.{number}.bias": torch.full((8,), 0.3)}
-        inputs = 8
-    save_file(tensors, path := tmp_path / "vgg16")
-    monkeypatch.setattr(Download, "fetch", lambda self, folder: MODEL if self is LANDMARKS else path)
-    return path
 
 
 def test_photos_as_people_bring_them_read_like_clean_ones(tmp_path):

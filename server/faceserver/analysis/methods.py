@@ -16,8 +16,9 @@ REFERENCES = {
     "Chu": "Chu, W., & Ghahramani, Z. (2005). Preference learning with Gaussian processes. ICML.",
     "Karras": "Karras, T., Laine, S., Aittala, M., Hellsten, J., Lehtinen, J., & Aila, T. (2020). Analyzing and "
     "improving the image quality of StyleGAN. CVPR.",
-    "Komori": "Komori, Shiroshita, & Nakamura. Investigation of facial preference using Gaussian process preference "
-    "learning and generative image model.",
+    "Komori": "Komori, M., Shiroshita, K., Nakagami, M., Nakamura, K., Kobayashi, M., & Watanabe, K. (2021). "
+    "Investigation of facial preference using Gaussian process preference learning and generative image model. "
+    "Springer.",
     "Minka": "Minka, T. P. (2001). Expectation propagation for approximate Bayesian inference. UAI.",
     "Peirce": "Peirce, J., et al. (2019). PsychoPy2: Experiments in behavior made easy. Behavior Research Methods, 51.",
 }
@@ -101,7 +102,7 @@ def _procedure(records: Records, sessions: Sequence[Session]) -> str:
     timeouts = sum(not trial.choice for trial in trials)
     questions = " and ".join(f"“{task.question}”" for task in settings.tasks)
     sentences = [
-        f"Following Komori, Shiroshita and Nakamura, participants saw two faces at a time and answered {questions}"
+        f"Following Komori et al. (2021), participants saw two faces at a time and answered {questions}"
         + (" in counterbalanced order." if len(settings.tasks) > 1 else ""),
         f"Pairs were shown with PsychoPy (Peirce et al., 2019) after a fixation of {timing.fixation_s * 1000:.0f} ms "
         f"(measured median {statistics.median(fixations) * 1000:.0f} ms)."

@@ -9,7 +9,9 @@ from faceserver.preference.search import extreme, highest, plausible_peaks, unif
 
 PEAKS, ANCHORS = 128, 48
 PEAK_SPREAD = 0.7  # targets are drawn in towards their centre, where the best guess will be
-MAP_WEIGHT = 0.02  # utilities over the whole box vary far more than those near the top, so a little goes far
+# The weight of the whole map, by the number of answers: the top comes first. Utilities over the box vary far more
+# than those near the top, so a little goes far.
+MAP_WEIGHT = (0, 100), (0.005, 0.02)
 MAX_RADIUS = 1.65  # in root mean square of the coordinates; corners, at 2, look least natural
 ROUNDS, TRIES, JITTER = 4, 32, 0.6
 
@@ -57,7 +59,8 @@ def _best_pair(posterior: Posterior, targets: Belief, candidates: Array) -> Arra
     belief = posterior.at(x)
     near, far = np.split(belief.covariance(targets), [PEAKS], axis=1)
     near, far = near - near.mean(1, keepdims=True), far - far.mean(1, keepdims=True)
-    leverage = _of_differences(near @ near.T / PEAKS + MAP_WEIGHT * (far @ far.T) / ANCHORS)
+    weight = np.interp(posterior.data.count, *MAP_WEIGHT)
+    leverage = _of_differences(near @ near.T / PEAKS + weight * (far @ far.T) / ANCHORS)
     variance = 1 + _of_differences(belief.covariance(belief))
     # An answer is worth φ(z)² / (Φ(z) Φ(-z)), which has nearly the shape of exp(-0.39 z²).
     gain = leverage / variance * np.exp(-0.39 * np.square(belief.mean[:, None] - belief.mean) / variance)

@@ -1,5 +1,6 @@
 """Priors over kernels, and the kernel that best explains the answers."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
@@ -12,6 +13,7 @@ from faceserver.preference.sites import log_evidence
 
 # Refits happen at these numbers of answers and start from the prior, so a kernel depends on the answers alone.
 REFIT_AT = (*range(10, 101, 10), 125, 150, 200, 300, 500)
+MAX_SURPRISE = 9.0  # in SD of the prior; kernels beyond it are too extreme to compute with
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +54,12 @@ def adaptive_prior(dims: int) -> KernelPrior:
     share = np.sqrt(8 / dims)  # keeps the spread of utilities the same in any dimension
     # Each term: its typical scale, and how far each of its parameters follows each component's relevance.
     terms = [
-        (2.6 / share, -0.25 * axes),  # lengthscales
-        (1.4, np.zeros((1, dims))),  # RBF amplitude
-        (0.45 * share, 0.4 * axes),  # linear
-        (0.08 * share, 0.4 * axes),  # square
-        (0.02 * share, 0.4 * axes),  # cubic
-        (0.03 * share**2, 0.2 * (axes[first] + axes[second])),  # cross
+        (3.0 / share, -0.35 * axes),  # lengthscales
+        (2.0, np.zeros((1, dims))),  # RBF amplitude
+        (0.45 * share, 0.6 * axes),  # linear
+        (0.08 * share, 0.6 * axes),  # square
+        (0.02 * share, 0.6 * axes),  # cubic
+        (0.03 * share**2, 0.3 * (axes[first] + axes[second])),  # cross
         (0.12 * share, np.zeros((1, dims))),  # curvature shared by all components
     ]
     term = np.repeat(np.arange(len(terms)), [len(relevance) for _, relevance in terms])
@@ -66,7 +68,7 @@ def adaptive_prior(dims: int) -> KernelPrior:
         np.concatenate([relevance for _, relevance in terms]),
         np.diag([0.25, *[0.5] * 6])[term],  # each term's own scale
         0.5 * (term > 0),  # how consistent the participant is
-        0.3 * np.eye(len(term), dims),  # each lengthscale on its own
+        0.4 * np.eye(len(term), dims),  # each lengthscale on its own
     ])  # fmt: skip
     # Most people lean towards average faces. The lean is hardly more than its own SD, so a few answers overturn it.
     trend_mean = np.where(term[dims + 1 :] == len(terms) - 1, -0.15 * share, 0.0)
@@ -85,8 +87,11 @@ def _most_probable(prior: KernelPrior, winners: bytes, losers: bytes) -> Kernel:
 
     def loss(u: Array) -> tuple[float, Array]:
         nonlocal weights
-        value, gradient, weights = evidence(prior.kernel(u), data, weights)
-        return float(0.5 * u @ u) - value, u - gradient @ prior.loadings
+        if u @ u < MAX_SURPRISE**2:
+            with suppress(np.linalg.LinAlgError):
+                value, gradient, weights = evidence(prior.kernel(u), data, weights)
+                return float(0.5 * u @ u) - value, u - gradient @ prior.loadings
+        return float(0.5 * u @ u) + 2 * data.count, u  # a line search overshot; worse than guessing sends it back
 
     start = np.zeros(prior.loadings.shape[1])
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25, "gtol": 0.1})

@@ -15,7 +15,7 @@ Utility = Callable[[Array], Array]
 FAMILIES = ("ideal", "bump", "two", "gp", "linear")
 HELD_OUT = ("saddle", "ridge", "sharp", "extremes", "veto")  # no prior or setting was chosen by looking at these
 
-# The nine participants' most attractive faces in Komori, Shiroshita and Nakamura, Table 1.
+# The nine participants' most attractive faces in Komori et al. (2021), Table 1.
 TABLE_1 = np.array([
     [-1.08, -1.35, 0.79, 1.42, 1.16, 1.70, 0.19, 1.14],
     [-0.60, -0.65, -0.48, -0.28, 1.25, 0.96, -0.21, 1.14],
