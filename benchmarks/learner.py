@@ -40,7 +40,7 @@ def score(person, protocol, seed):
         np.mean(highs - lows),
         np.mean([np.linalg.norm(faces[:i] - faces[i], axis=1).min() < 0.5 for i in range(1, 200)]),
         np.mean(np.linalg.norm(faces[::2] - faces[1::2], axis=1) < 1),
-        np.mean(np.sqrt(np.square(faces).mean(1)) > 1.75),
+        np.mean(np.linalg.norm(2 - np.abs(faces), axis=1) < 2),
         np.mean(np.linalg.norm(faces, axis=1)),
     ]
 
@@ -59,7 +59,7 @@ SCORES = [
     "Width (SD)",
     "Faces seen before",
     "Pairs under 1 SD apart",
-    "Faces near corners",
+    "Faces within 2 SD of a corner",
     "Mean distance from centre",
 ]
 

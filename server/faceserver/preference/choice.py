@@ -40,7 +40,7 @@ def paper_pair(posterior: Posterior, rng: np.random.Generator) -> Array:
 def informative_pair(posterior: Posterior, rng: np.random.Generator) -> Array:
     """The pair whose answer is expected to say most about which point is best, and a little about all the others."""
     dims = posterior.dims
-    peaks, anchors = plausible_peaks(posterior, PEAKS, 8, rng), uniform(rng, ANCHORS, dims)
+    peaks, anchors = plausible_peaks(posterior, PEAKS, rng), uniform(rng, ANCHORS, dims)
     centre = peaks.mean(0)
     targets = posterior.at(np.concatenate([centre + PEAK_SPREAD * (peaks - centre), anchors]))
     # Plausible peaks and their mirror images lie on both sides of the top, which is what pins it down.

@@ -17,7 +17,8 @@ MAX_POINTS = 10**8
 MAX_PER_AXIS = 1000
 MAX_OPERATIONS = 1e13
 MAX_FACTOR_ENTRIES = 5e7
-TOLERANCE = 1e-9  # products of kernels are kept to this relative size, which leaves errors below 1e-6
+# Products of kernels are kept down to this relative size, which leaves errors below 1e-6, or 1e-3 in float32.
+TOLERANCES = {"float64": 1e-9, "float32": 1e-6}
 
 Term = tuple[Array, Array]  # (points of a, k), (points of b, k)
 
@@ -31,6 +32,7 @@ class Grid:
         if per_axis**dims > MAX_POINTS or per_axis ** (dims - split) * (len(centres) + 100) > MAX_FACTOR_ENTRIES:
             raise ValueError(f"a grid of {per_axis}^{dims} points is too large; use fewer points per axis")
         self._posterior, self._shape, self._dtype = posterior, (per_axis,) * dims, dtype
+        self._tolerance = TOLERANCES[np.dtype(dtype).name]
         self._axis, self._halves = np.linspace(-EDGE, EDGE, per_axis), (range(split), range(split, dims))
         a, b = (self._embedded(half) for half in self._halves)
         self._rbf_a, self._rbf_b = (self._half_rbf(x, half) for x, half in zip((a, b), self._halves, strict=True))
@@ -81,9 +83,9 @@ class Grid:
         for lengthscale in kernel.lengthscales:
             bumps = np.exp(-(((self._axis[:, None] - np.linspace(-reach, reach, 200)) / lengthscale) ** 2))
             vectors, values, _ = np.linalg.svd(bumps, full_matrices=False)
-            bases.append(vectors[:, values > TOLERANCE * values[0]])
+            bases.append(vectors[:, values > self._tolerance * values[0]])
             sizes.append(values[: bases[-1].shape[1]] / values[0])
-        kept = [_kept_products([sizes[axis] for axis in half]) for half in self._halves]
+        kept = [_kept_products([sizes[axis] for axis in half], self._tolerance) for half in self._halves]
         if 2 * len(j) * len(kept[0]) * len(kept[1]) > MAX_OPERATIONS:
             raise ValueError("this grid is too large for so many trials; use fewer points per axis")
 
@@ -131,9 +133,9 @@ class Grid:
         return total.reshape(self._shape)
 
 
-def _kept_products(sizes: list[Array]) -> NDArray[np.intp]:
+def _kept_products(sizes: list[Array], tolerance: float) -> NDArray[np.intp]:
     """(kept, axes) the combinations of one direction per axis that are large enough to matter."""
     product = np.ones(())
     for values in sizes:
         product = np.multiply.outer(product, values)
-    return np.argwhere(product > TOLERANCE)
+    return np.argwhere(product > tolerance)

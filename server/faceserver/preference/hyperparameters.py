@@ -29,6 +29,17 @@ class KernelPrior:
         scales = np.exp(self.centre + self.loadings @ u)
         return Kernel(scales[: self.dims], scales[self.dims], self.trend_mean, scales[self.dims + 1 :] ** 2)
 
+    def around(self, kernel: Kernel, rng: np.random.Generator) -> Kernel:
+        """Another kernel that the answers allow. They pin it down so little that the prior's spread will do."""
+        factors = np.exp(self.loadings @ rng.standard_normal(self.loadings.shape[1]))
+        lengthscales, (amplitude,), trend = np.split(factors, [self.dims, self.dims + 1])
+        return Kernel(
+            kernel.lengthscales * lengthscales,
+            kernel.amplitude * amplitude,
+            self.trend_mean,
+            kernel.trend_variance * trend**2,
+        )
+
     @property
     def typical(self) -> Kernel:
         return self.kernel(np.zeros(self.loadings.shape[1]))

@@ -56,7 +56,10 @@ class Learner:
             raise ValueError("bounds are empty or not finite: each low must be below its high")
         self._centre, self._unit = (self.lows + self.highs) / 2, (self.highs - self.lows) / (2 * EDGE)
         self._answers = np.empty((2, 0, self.dims))  # winners, losers
+        self._prior = (adaptive_prior if protocol == "adaptive" else paper_prior)(self.dims)
+        self._approximation = sites.expectation_propagation if protocol == "adaptive" else sites.laplace
         self._trial = 0
+        self._peaks: Array | None = None
         self._fitted: Posterior | None = None
         self._pair: Array | None = None
 
@@ -76,7 +79,7 @@ class Learner:
         if len(won):
             self._answers = np.concatenate([self._answers, [won, lost]], axis=1)
             self._trial += len(won)
-            self._fitted = self._pair = None
+            self._fitted = self._pair = self._peaks = None
 
     def skip(self) -> None:
         """Counts a trial that got no answer, and moves on to another pair."""
@@ -111,9 +114,13 @@ class Learner:
         return np.minimum(lows, best), np.maximum(highs, best)
 
     def plausible_bests(self) -> Array:
-        """(600, dims) the maxima of utilities drawn from the posterior."""
-        rng = np.random.default_rng(0)
-        return self._outward(np.concatenate([plausible_peaks(self._posterior, 100, 30, rng) for _ in range(6)]))
+        """(640, dims) the maxima of utilities drawn from the posterior, with the kernel's scales drawn too."""
+        if self._peaks is None:
+            rng, fitted = np.random.default_rng(0), self._posterior
+            kernels = [self._prior.around(fitted.kernel, rng) for _ in range(16)]
+            posteriors = (Posterior(kernel, fitted.data, self._approximation) for kernel in kernels)
+            self._peaks = np.concatenate([plausible_peaks(one, 40, rng, thorough=True) for one in posteriors])
+        return self._outward(self._peaks)
 
     def mean(self, points: ArrayLike) -> Array:
         """The first half of `predict`, for less."""
@@ -152,10 +159,8 @@ class Learner:
     def _posterior(self) -> Posterior:
         if self._fitted is None:
             winners, losers = self._answers
-            adaptive = self.protocol == "adaptive"
-            kernel = fit_kernel((adaptive_prior if adaptive else paper_prior)(self.dims), winners, losers)
-            approximation = sites.expectation_propagation if adaptive else sites.laplace
-            self._fitted = Posterior(kernel, Comparisons(winners, losers), approximation)
+            kernel = fit_kernel(self._prior, winners, losers)
+            self._fitted = Posterior(kernel, Comparisons(winners, losers), self._approximation)
         return self._fitted
 
     def _inward(self, points: ArrayLike, name: str) -> Array:

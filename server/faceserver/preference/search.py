@@ -49,8 +49,12 @@ def extreme(surface: Objective, dims: int, sign: int = 1) -> Array:
     return highest(signed, pool, signed(pool)[0])
 
 
-def plausible_peaks(posterior: Posterior, count: int, steps: int, rng: np.random.Generator) -> Array:
-    """The maxima of `count` draws from the posterior: (count, d)."""
-    draws = posterior.draw(count, rng)
-    pool = np.concatenate([posterior.data.points[: posterior.data.count][-64:], uniform(rng, 128, posterior.dims)])
-    return climb(draws, pool[draws.table(pool).argmax(1)], steps)[0]
+def plausible_peaks(posterior: Posterior, count: int, rng: np.random.Generator, *, thorough: bool = False) -> Array:
+    """The maxima of `count` draws from the posterior: (count, d).
+
+    A quick search, which misses some distant peaks, chooses pairs just as well. Intervals need them all.
+    """
+    draws, spread = posterior.draw(count, rng), uniform(rng, 1024 if thorough else 128, posterior.dims)
+    winners = posterior.data.points[: posterior.data.count][-64:]
+    pool = np.concatenate([winners, spread, *([(2 * spread).clip(-EDGE, EDGE)] if thorough else [])])
+    return climb(draws, pool[draws.table(pool).argmax(1)], 20 if thorough else 8)[0]
