@@ -65,7 +65,7 @@ SCORES = [
 
 
 @app.command()
-def accuracy(seeds: int = 18, first_seed: int = 0):
+def accuracy(seeds: int = 18, first_seed: int = 0, brief: bool = False):
     """Regret, map, intervals and what participants are shown, after 100 trials unless stated."""
     groups = {family: ("adaptive", [family], 0.5) for family in FAMILIES}
     groups |= {"**all five**": ("adaptive", FAMILIES, 0.5), "all five, `paper`": ("paper", FAMILIES, 0.5)}
@@ -75,6 +75,7 @@ def accuracy(seeds: int = 18, first_seed: int = 0):
     members = {
         name: [(protocol, family, noise, first_seed + seed) for family in families for seed in range(seeds)]
         for name, (protocol, families, noise) in groups.items()
+        if not brief or name == "**all five**"
     }
     jobs = sorted({job for group in members.values() for job in group})
     scores = dict(zip(jobs, parallel_map(run, jobs, "Simulating"), strict=True))
@@ -85,7 +86,7 @@ def accuracy(seeds: int = 18, first_seed: int = 0):
 
 
 @app.command()
-def speed():
+def speed(peer_at_1000: bool = False):
     """One step (take an answer, choose a pair) on one thread, over the ten trials up to the one named."""
     import torch
 
@@ -95,7 +96,7 @@ def speed():
     rows = []
     with threadpool_limits(1):
         for dims, trials, seeds in ((8, 100, 3), (2, 100, 1), (16, 100, 1), (8, 1000, 1)):
-            ours, theirs = [], []
+            ours, theirs = [], [] if trials == 100 or peer_at_1000 else [np.nan]
             for seed in range(seeds):
                 person, learner = observer(FAMILIES[seed], seed, dims), Learner(dims, seed=seed)
                 blind = np.random.default_rng(0).uniform(-2, 2, (trials - 100, 2, dims))  # saves minutes of set-up
@@ -108,7 +109,7 @@ def speed():
                     pairs.append(answer(learner, person))
                     learner.ask()
                     ours.append(time.perf_counter() - start)
-                    if trials == 100 or trial == 9:
+                    if trials == 100 or (trial == 9 and peer_at_1000):
                         start = time.perf_counter()
                         botorch_peer.step(pairs)
                         theirs.append(time.perf_counter() - start)
@@ -121,7 +122,6 @@ def speed():
                     f"{np.mean(theirs) / np.mean(ours):.0f}×",
                 )
             )
-            print(rows[-1], flush=True)
     print(machine())
     table(["Dimensions", "Trial", "facelab (ms)", "BoTorch (ms)", "Ratio"], rows)
 

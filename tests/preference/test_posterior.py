@@ -8,8 +8,12 @@ from scipy.optimize import approx_fprime
 from scipy.special import ndtr
 
 from faceserver.preference import sites
-from faceserver.preference.hyperparameters import adaptive_prior, evidence, paper_prior
+from faceserver.preference.hyperparameters import adaptive_prior, evidence, fit_kernel, paper_prior
 from faceserver.preference.posterior import Comparisons, Posterior
+
+
+def typical_kernel(dims):
+    return fit_kernel(adaptive_prior(dims), *np.empty((2, 0, dims)))
 
 
 def comparisons(count, dims, seed=0):
@@ -47,7 +51,7 @@ def test_the_gradient_of_the_evidence_is_right(make_prior):
 
 
 def test_expectation_propagation_agrees_with_importance_sampling():
-    data, kernel = comparisons(6, 2), adaptive_prior(2).typical
+    data, kernel = comparisons(6, 2), typical_kernel(2)
     mean, covariance = data.prior(kernel, kernel.rbf(data.points, data.points))
     draws = np.random.default_rng(0).multivariate_normal(mean, covariance, 400_000)
     exact = np.average(draws, 0, (sites.LAPSE / 2 + (1 - sites.LAPSE) * ndtr(draws)).prod(1))
@@ -59,7 +63,7 @@ def test_expectation_propagation_agrees_with_importance_sampling():
 
 
 def test_drawn_surfaces_have_the_posterior_mean_and_variance():
-    posterior = Posterior(adaptive_prior(3).typical, comparisons(20, 3), sites.expectation_propagation)
+    posterior = Posterior(typical_kernel(3), comparisons(20, 3), sites.expectation_propagation)
     rng = np.random.default_rng(0)
     x = rng.uniform(-2, 2, (5, 3))
     values = np.concatenate([posterior.draw(200, rng).table(x) for _ in range(40)])
@@ -69,6 +73,6 @@ def test_drawn_surfaces_have_the_posterior_mean_and_variance():
 
 def test_the_gradients_of_surfaces_are_right():
     rng = np.random.default_rng(0)
-    draw = Posterior(adaptive_prior(3).typical, comparisons(20, 3), sites.laplace).draw(1, rng)
+    draw = Posterior(typical_kernel(3), comparisons(20, 3), sites.laplace).draw(1, rng)
     x = rng.uniform(-2, 2, 3)
     np.testing.assert_allclose(draw(x[None])[1][0], approx_fprime(x, lambda x: draw(x[None])[0][0], 1e-3), atol=0.01)

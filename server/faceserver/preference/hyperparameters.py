@@ -29,21 +29,6 @@ class KernelPrior:
         scales = np.exp(self.centre + self.loadings @ u)
         return Kernel(scales[: self.dims], scales[self.dims], self.trend_mean, scales[self.dims + 1 :] ** 2)
 
-    def around(self, kernel: Kernel, rng: np.random.Generator) -> Kernel:
-        """Another kernel that the answers allow. They pin it down so little that the prior's spread will do."""
-        factors = np.exp(self.loadings @ rng.standard_normal(self.loadings.shape[1]))
-        lengthscales, (amplitude,), trend = np.split(factors, [self.dims, self.dims + 1])
-        return Kernel(
-            kernel.lengthscales * lengthscales,
-            kernel.amplitude * amplitude,
-            self.trend_mean,
-            kernel.trend_variance * trend**2,
-        )
-
-    @property
-    def typical(self) -> Kernel:
-        return self.kernel(np.zeros(self.loadings.shape[1]))
-
 
 @cache
 def paper_prior(dims: int) -> KernelPrior:
@@ -87,12 +72,43 @@ def adaptive_prior(dims: int) -> KernelPrior:
 
 
 def fit_kernel(prior: KernelPrior, winners: Array, losers: Array) -> Kernel:
+    return prior.kernel(_fit(prior, winners, losers)[0])
+
+
+def plausible_kernels(
+    prior: KernelPrior, winners: Array, losers: Array, count: int, rng: np.random.Generator
+) -> list[Kernel]:
+    """A chain of draws from the posterior over kernels, by elliptical slice sampling from the most probable one."""
+    u, data = _fit(prior, winners, losers)
+
+    def log_likelihood(u: Array) -> float:
+        if u @ u < MAX_SURPRISE**2 + len(u):
+            with suppress(np.linalg.LinAlgError):
+                return evidence(prior.kernel(u), data, np.zeros(data.count))[0] if data.count else 0.0
+        return -np.inf
+
+    kernels, value = [], log_likelihood(u)
+    for _ in range(count):
+        other, floor = rng.standard_normal(len(u)), value - rng.exponential()
+        angle = rng.uniform(0, 2 * np.pi)
+        low, high = angle - 2 * np.pi, angle
+        while (value := log_likelihood(proposal := u * np.cos(angle) + other * np.sin(angle))) < floor:
+            low, high = (angle, high) if angle < 0 else (low, angle)
+            angle = rng.uniform(low, high)
+        kernels.append(prior.kernel(u := proposal))
+    return kernels
+
+
+def _fit(prior: KernelPrior, winners: Array, losers: Array) -> tuple[Array, Comparisons]:
+    """The most probable u, and the answers that it rests on."""
     count = max((count for count in REFIT_AT if count <= len(winners)), default=0)
-    return _most_probable(prior, winners[:count].tobytes(), losers[:count].tobytes()) if count else prior.typical
+    winners, losers = winners[:count], losers[:count]
+    u = _most_probable(prior, winners.tobytes(), losers.tobytes()) if count else np.zeros(prior.loadings.shape[1])
+    return u, Comparisons(winners, losers)
 
 
 @lru_cache(maxsize=512)
-def _most_probable(prior: KernelPrior, winners: bytes, losers: bytes) -> Kernel:
+def _most_probable(prior: KernelPrior, winners: bytes, losers: bytes) -> Array:
     data = Comparisons(*(np.frombuffer(points).reshape(-1, prior.dims) for points in (winners, losers)))
     weights = np.zeros(data.count)
 
@@ -106,7 +122,7 @@ def _most_probable(prior: KernelPrior, winners: bytes, losers: bytes) -> Kernel:
 
     start = np.zeros(prior.loadings.shape[1])
     found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": 25, "gtol": 0.1})
-    return prior.kernel(found.x)
+    return found.x
 
 
 def evidence(kernel: Kernel, data: Comparisons, start: Array) -> tuple[float, Array, Array]:

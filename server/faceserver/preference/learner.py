@@ -7,7 +7,7 @@ from scipy.special import ndtr
 from faceserver.preference import sites
 from faceserver.preference.choice import informative_pair, paper_pair
 from faceserver.preference.grid import Grid
-from faceserver.preference.hyperparameters import adaptive_prior, fit_kernel, paper_prior
+from faceserver.preference.hyperparameters import adaptive_prior, fit_kernel, paper_prior, plausible_kernels
 from faceserver.preference.kernel import EDGE, Array
 from faceserver.preference.posterior import Comparisons, Posterior
 from faceserver.preference.search import extreme, plausible_peaks, uniform
@@ -117,9 +117,9 @@ class Learner:
         """(640, dims) the maxima of utilities drawn from the posterior, with the kernel's scales drawn too."""
         if self._peaks is None:
             rng, fitted = np.random.default_rng(0), self._posterior
-            kernels = [self._prior.around(fitted.kernel, rng) for _ in range(16)]
+            kernels = plausible_kernels(self._prior, self._answers[0], self._answers[1], 32, rng)
             posteriors = (Posterior(kernel, fitted.data, self._approximation) for kernel in kernels)
-            self._peaks = np.concatenate([plausible_peaks(one, 40, rng, thorough=True) for one in posteriors])
+            self._peaks = np.concatenate([plausible_peaks(one, 20, rng, thorough=True) for one in posteriors])
         return self._outward(self._peaks)
 
     def mean(self, points: ArrayLike) -> Array:

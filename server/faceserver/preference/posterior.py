@@ -122,15 +122,15 @@ class Posterior:
         mean = trend @ kernel.trend_mean + covariance @ self.sites.weights
         return Belief(x, mean, trend * np.sqrt(kernel.trend_variance), covariance @ self.sites.whitener.T, kernel)
 
-    def draw(self, count: int, rng: np.random.Generator) -> Surfaces:
+    def draw(self, count: int, rng: np.random.Generator, widen: float = 1.0) -> Surfaces:
         """Whole functions from the posterior: prior draws corrected by the answers (Wilson et al. 2020)."""
         kernel, data, whitener = self.kernel, self.data, self.sites.whitener
         frequencies = rng.standard_normal((self.dims, FOURIER_FEATURES)) / kernel.lengthscales[:, None]
         phases = rng.uniform(0, 2 * np.pi, (count, FOURIER_FEATURES))
-        waves = rng.standard_normal(phases.shape) * kernel.amplitude * np.sqrt(2 / FOURIER_FEATURES)
-        trend = rng.standard_normal((count, len(kernel.trend_mean))) * np.sqrt(kernel.trend_variance)
+        waves = rng.normal(0, widen, phases.shape) * kernel.amplitude * np.sqrt(2 / FOURIER_FEATURES)
+        trend = rng.normal(0, widen, (count, len(kernel.trend_mean))) * np.sqrt(kernel.trend_variance)
         prior = Surfaces(kernel, data.points[:0], np.empty((count, 0)), trend, frequencies, phases, waves)
-        noise = rng.standard_normal((count, data.count)) @ self.sites.inverse_factor.T
+        noise = rng.normal(0, widen, (count, data.count)) @ self.sites.inverse_factor.T
         correction = (data.differences(prior.table(data.points)) @ whitener.T + noise) @ whitener
         weights = self._weights(self.sites.weights - correction, kernel.trend_mean + trend)
         return Surfaces(kernel, data.points, *weights, frequencies, phases, waves)

@@ -9,6 +9,7 @@ from faceserver.preference.kernel import EDGE, Array
 from faceserver.preference.posterior import Posterior
 
 Objective = Callable[[Array], tuple[Array, Array]]
+MISFIT = 1.1  # widens the draws behind intervals, since nobody's taste quite comes from the prior
 
 
 def uniform(rng: np.random.Generator, count: int, dims: int) -> Array:
@@ -54,7 +55,8 @@ def plausible_peaks(posterior: Posterior, count: int, rng: np.random.Generator, 
 
     A quick search, which misses some distant peaks, chooses pairs just as well. Intervals need them all.
     """
-    draws, spread = posterior.draw(count, rng), uniform(rng, 1024 if thorough else 128, posterior.dims)
+    draws = posterior.draw(count, rng, MISFIT if thorough else 1.0)
+    spread = uniform(rng, 1024 if thorough else 128, posterior.dims)
     winners = posterior.data.points[: posterior.data.count][-64:]
     pool = np.concatenate([winners, spread, *([(2 * spread).clip(-EDGE, EDGE)] if thorough else [])])
     return climb(draws, pool[draws.table(pool).argmax(1)], 20 if thorough else 8)[0]
