@@ -14,7 +14,7 @@ def checked(name: str, what: str = "participant ID") -> str:
     """The name as typed, trimmed."""
     name = name.strip()
     if not 1 <= len(name) <= MAX_LENGTH:
-        raise FacelabError(f"A {what} must have 1 to {MAX_LENGTH} characters.")
+        raise FacelabError(f"A {what} can have at most {MAX_LENGTH} characters." if name else f"The {what} is empty.")
     if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in name):
         raise FacelabError(f"A {what} cannot hold line breaks or invisible characters.")
     return name

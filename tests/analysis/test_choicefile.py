@@ -34,7 +34,7 @@ def test_any_way_of_saving_gives_the_same_choices(tmp_path, rows, marks, case, a
     ("text", "cause"),
     [
         (f"{HEADER}\np1,1,x,2,1", "row 2: a_1 is 'x'"),
-        (f"{HEADER}\n\np1,1,1,,1", "row 3: b_1 is empty"),
+        (f"{HEADER}\n\np1,1,1,,1", "row 3: b_1 has no value"),
         (f"{HEADER}\np1,1,1,inf,1", "not a number"),
         (f"{HEADER}\np1,1,1,2,2", "row 2: chose_a is '2'"),
         (f"{HEADER}\n,1,1,2,1", "row 2: participant is empty"),

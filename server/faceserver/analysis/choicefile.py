@@ -111,7 +111,7 @@ class _Reader:
     def _trial(self, row: Row, task: str, count: int) -> Trial:
         values = [self._number(row, name) for name in self._coordinates]
         if None in values:
-            self._fail(row, f"{self._coordinates[values.index(None)]} is empty")
+            self._fail(row, f"{self._coordinates[values.index(None)]} has no value")
         choices = _CHOICES[self.choice_column]
         number, repeat_of = self._number(row, "trial"), self._number(row, "repeat_of")
         return Trial(

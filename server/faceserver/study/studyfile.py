@@ -20,7 +20,10 @@ MAX_BYTES = 1 << 20
 
 
 def read_settings(path: Path) -> Settings:
-    return parse_settings(read_text(path, MAX_BYTES, "In Notepad, choose Save As and the encoding UTF-8."), str(path))
+    text = read_text(path, MAX_BYTES, "In Notepad, choose Save As and the encoding UTF-8.")
+    if not text.strip():
+        raise FacelabError(f"{path} is empty. Restore it from a backup.")
+    return parse_settings(text, str(path))
 
 
 def parse_settings(text: str, source: str) -> Settings:
