@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import combinations, pairwise
 
 from faceserver.analysis.conduct import Conduct
@@ -64,8 +65,8 @@ class Status:
 
 
 def _pace(trials: Sequence[Trial]) -> float | None:
-    ages = [seconds_since(trial.answered_at) for trial in trials if trial.answered_at]
-    return statistics.median(a - b for a, b in pairwise(ages)) if len(ages) > 1 else None
+    times = sorted(datetime.fromisoformat(trial.answered_at).timestamp() for trial in trials if trial.answered_at)
+    return statistics.median(b - a for a, b in pairwise(times)) if len(times) > 1 else None
 
 
 def _sharing_a_key(open_sessions: list[tuple[Session, Hold]]) -> set[int]:

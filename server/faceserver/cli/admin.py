@@ -89,7 +89,7 @@ def _status_view(heading: str, rows: "list[Progress]", booths: list[str], brief:
         return row.session.participant + " (pilot)" * row.session.pilot
 
     finished = [row for row in rows if row.state == "finished"]
-    listed = sorted((row for row in rows if row not in finished), key=lambda row: row.state != "running")
+    listed = sorted((row for row in rows if row.state != "finished"), key=lambda row: row.state != "running")
     listed += finished[-WATCHED_FINISHED:] if brief else finished
     sessions = (
         [who(row), row.state, f"{row.session.answered}/{row.session.total}", row.booth]
