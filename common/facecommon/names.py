@@ -10,9 +10,14 @@ from facecommon.errors import FacelabError
 MAX_LENGTH = 64
 
 
+def as_text(argument: str) -> str:
+    """A command-line argument or file name, whose UTF-8 bytes an ASCII locale leaves undecoded."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
 def checked(name: str, what: str = "participant ID") -> str:
     """The name as typed, trimmed."""
-    name = name.strip()
+    name = as_text(name).strip()
     if not 1 <= len(name) <= MAX_LENGTH:
         raise FacelabError(f"A {what} can have at most {MAX_LENGTH} characters." if name else f"The {what} is empty.")
     if any(unicodedata.category(letter) in ("Cc", "Cf", "Cs", "Zl", "Zp") for letter in name):
@@ -22,7 +27,7 @@ def checked(name: str, what: str = "participant ID") -> str:
 
 def folded(name: str) -> str:
     """Equal for two spellings of one name: `p01`, ` P01` and `Ｐ０１`, but not `7` and `007`."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).strip()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", as_text(name)).casefold()).strip()
 
 
 def suggestion(typed: str, options: Iterable[str]) -> str:

@@ -46,6 +46,12 @@ def test_what_matters_what_is_undetermined_and_what_lies_on_the_boundary():
     assert any(sparse.undetermined) and sparse.flags == ["unfinished", "no evidence of preference"]
 
 
+def test_a_sample_stands_in_for_a_grid_that_is_too_large():
+    trials = run_task(Settings(protocol="paper", trials=8), 12, observer("ideal", 0, 12), 0)
+    result = analyse(Model("paper", (-2.0,) * 12, (2.0,) * 12, tuple("abcdefghijkl")), (Run("P", "t", trials), None))
+    assert result.sampled and (np.diff(result.utilities) > 0).all()
+
+
 def test_a_groups_best_lies_between_its_members():
     members = [result_for(lambda x, peak=peak: -np.square(x - peak).sum(-1)) for peak in ([1, 1, 0], [-1, 1, 0])]
     np.testing.assert_allclose(summarise("both", members, MODEL).best, [0, 1, 0], atol=0.35)

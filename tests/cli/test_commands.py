@@ -41,6 +41,18 @@ def test_init_leaves_a_study_that_can_be_served_and_never_overwrites_one(tmp_pat
     assert "built for another generator" in faceserver("serve", tmp_path / "研究", "--host", "127.0.0.1", ok=False)
 
 
+def test_japanese_names_work_in_a_strictly_ascii_locale(tmp_path, serve):
+    options = {"cwd": tmp_path, "env": os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}}
+    faceserver("init", "研究", "--generator", "demo", "--trials", 2, **options)
+    with connect(serve(tmp_path / "研究").address) as booth:
+        take_part(booth, "山田")
+        assert booth.welcome.name == "研究"
+    for command in (["rename", "山田", "田中"], ["status"], ["export", "--out", "出力"], ["backup", "--out", "控え"]):
+        faceserver(*command, "研究", **options)
+    assert rows(tmp_path / "出力" / "trials.csv")[0]["participant"] == "田中"
+    assert "backup" in faceserver("withdraw", "田中", "研究", "--yes", **options)
+
+
 def test_mistakes_get_one_message(make_study, tmp_path):
     folder, loopback = make_study(), ("--host", "127.0.0.1")
     with socket.socket() as unused:

@@ -8,7 +8,7 @@ import pytest
 
 from faceclient import FacelabError, Refused, connect
 from faceserver.preference import Learner
-from faceserver.serving import startup
+from faceserver.serving import lookahead, startup
 from faceserver.space.painter import Painter
 from faceserver.study.folder import DEMO_GENERATOR, Study
 from helpers import configure, eventually, points, stored, take_part
@@ -43,6 +43,17 @@ def test_booths_side_by_side_get_the_pairs_that_each_would_get_alone(make_study,
         crowded = list(pool.map(session, [together] * 16, range(16)))
     assert crowded == [session(alone, number) for number in reversed(range(16))][::-1]
     assert len({pairs[0] for pairs in crowded}) == 16
+
+
+def test_more_sessions_than_the_cache_holds_all_go_on(make_study, serve, monkeypatch):
+    monkeypatch.setattr(lookahead, "MAX_SESSIONS", 2)
+    running = serve(make_study())
+    with connect(running.address) as booth:
+        for trials in zip(*(booth.session(f"P{number}") for number in range(5)), strict=True):
+            assert len(running.server.dispatcher._look_ahead._jobs) == 2
+            for trial in trials:
+                trial.answer("left", 1)
+        assert booth.look_up("P4").state == "finished"
 
 
 def test_the_pair_for_either_answer_is_ready_before_the_answer(make_study, serve, monkeypatch):

@@ -6,15 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
+from facecommon.errors import FacelabError
 from faceserver.analysis.conduct import Conduct
 from faceserver.analysis.dataset import Model, Run
 from faceserver.analysis.evidence import Evidence, replay
 from faceserver.preference import Learner
+from faceserver.preference.grid import GridTooLarge
 from faceserver.preference.kernel import Array
 
 GRID_POINTS = 9
-MAX_GRID_DIMS = 8
-SAMPLE_SIZE = 200_000  # stands in for the grid in more dimensions
+SAMPLE_SIZE = 200_000  # stands in for the grid where that is too large
 MAP_SIZE = 2048
 UNDETERMINED = 0.75  # of the range
 LEVELS = ("Minimum", "25%", "Median", "75%", "Maximum")
@@ -31,6 +32,7 @@ class Result:
     importance: Array  # (dims,) shares that sum to 1
     utilities: Array  # (5,) the posterior mean's quantiles over the grid
     variances: Array  # (3,) the posterior variance's minimum, mean and maximum there
+    sampled: bool  # those two come from a sample, not from the grid
     ladder: Array  # (5, dims) a point for each of LEVELS
     map: Array  # the posterior mean at `map_points`
 
@@ -68,13 +70,14 @@ def analyse(model: Model, job: tuple[Run, Path | None]) -> Result:
     run, grid_file = job
     learner = Learner(len(model.lows), (model.lows, model.highs), model.protocol)
     evidence = replay(learner, run.trials)
-    if learner.dims <= MAX_GRID_DIMS:
+    try:
         mean, variance = learner.grid(GRID_POINTS, np.float32)
+    except GridTooLarge as error:
         if grid_file:
-            axes = np.linspace(model.lows, model.highs, GRID_POINTS).T
-            np.savez(grid_file, mean=mean, variance=variance, axes=axes)
-    else:
+            raise FacelabError(f"Leave out --grids: {error}.") from None
         mean, variance = learner.predict(map_points(model, SAMPLE_SIZE))
+    if grid_file:
+        np.savez(grid_file, mean=mean, variance=variance, axes=np.linspace(model.lows, model.highs, GRID_POINTS).T)
     ordered = mean.ravel()
     ordered.sort()
     utilities = ordered[np.linspace(0, len(ordered) - 1, len(LEVELS)).round().astype(int)]
@@ -83,7 +86,7 @@ def analyse(model: Model, job: tuple[Run, Path | None]) -> Result:
     return Result(
         run, learner, Conduct.of(run.trials), evidence, learner.best_interval(), learner.plausible_bests().std(0),
         _importance(learner, points, values), utilities, np.array([variance.min(), variance.mean(), variance.max()]),
-        _ladder(learner, utilities[1:-1]), values,
+        mean.size != GRID_POINTS**learner.dims, _ladder(learner, utilities[1:-1]), values,
     )  # fmt: skip
 
 

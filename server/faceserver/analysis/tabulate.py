@@ -127,16 +127,14 @@ class Tables:
 
         def row(result: Result) -> tuple[dict[str, Cell], Record]:
             values = [*result.utilities.tolist(), *result.variances.tolist()]
-            record: Record = dict(zip(columns, values, strict=True))
+            record: Record = dict(zip(columns, values, strict=True), from_sample=result.sampled)
             for level, point in zip(("min", "q1", "median", "q3", "max"), result.ladder, strict=True):
                 record |= self._named(point, f"{level}_{{}}")
             return dict(zip(names, map(number, values), strict=True)), record
 
-        where = (
-            f"all {individual.GRID_POINTS**dims:,} points of the grid with {individual.GRID_POINTS} per axis"
-            if dims <= individual.MAX_GRID_DIMS
-            else f"a fixed uniform sample of {individual.SAMPLE_SIZE:,} points, as a full grid would be too large"
-        )
+        grid = f"all {individual.GRID_POINTS**dims:,} points of the grid with {individual.GRID_POINTS} per axis"
+        sample = f"a fixed uniform sample of {individual.SAMPLE_SIZE:,} points where the grid is too large"
+        where = ", or ".join(sorted({sample if result.sampled else grid for result in self._results}, reverse=True))
         note = f"Over {where}. Of two points whose utilities differ by 1, the higher is chosen 84% of the time."
         return self._table("grid", "Posterior mean and variance", note, map(row, self._results))
 

@@ -23,6 +23,10 @@ TOLERANCES = {"float64": 1e-9, "float32": 1e-6}
 Term = tuple[Array, Array]  # (points of a, k), (points of b, k)
 
 
+class GridTooLarge(ValueError):
+    pass
+
+
 class Grid:
     def __init__(self, posterior: Posterior, per_axis: int, dtype: DTypeLike) -> None:
         dims, centres = posterior.dims, posterior.data.points
@@ -30,7 +34,7 @@ class Grid:
         if not 2 <= per_axis <= MAX_PER_AXIS:
             raise ValueError(f"points_per_axis must be from 2 to {MAX_PER_AXIS}, not {per_axis}")
         if per_axis**dims > MAX_POINTS or per_axis ** (dims - split) * (len(centres) + 100) > MAX_FACTOR_ENTRIES:
-            raise ValueError(f"a grid of {per_axis}^{dims} points is too large; use fewer points per axis")
+            raise GridTooLarge(f"a grid of {per_axis}^{dims} points is too large")
         self._posterior, self._shape, self._dtype = posterior, (per_axis,) * dims, dtype
         self._tolerance = TOLERANCES[np.dtype(dtype).name]
         self._axis, self._halves = np.linspace(-EDGE, EDGE, per_axis), (range(split), range(split, dims))
@@ -87,7 +91,7 @@ class Grid:
             sizes.append(values[: bases[-1].shape[1]] / values[0])
         kept = [_kept_products([sizes[axis] for axis in half], self._tolerance) for half in self._halves]
         if 2 * len(j) * len(kept[0]) * len(kept[1]) > MAX_OPERATIONS:
-            raise ValueError("this grid is too large for so many trials; use fewer points per axis")
+            raise GridTooLarge("this grid is too large for so many trials")
 
         def products(factors: list[Array], side: int, length: int) -> Array:
             """(kept, length), from one (rank, length) factor per axis."""

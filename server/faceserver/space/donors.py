@@ -87,7 +87,10 @@ def align_photos(photos: Path, home: Path, projection: str, *, aligned: bool) ->
             problems[donor.name] = str(error)
 
     with ThreadPoolExecutor(min(psutil.cpu_count() or 1, 4)) as pool:
-        list(track(pool.map(work, fresh), "Aligning", len(fresh)))
+        try:
+            list(track(pool.map(work, fresh), "Aligning", len(fresh)))
+        finally:
+            pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for every photo
     if problems:
         listing = "".join(f"\n  {name}: {problem}" for name, problem in sorted(problems.items()))
         raise FacelabError(f"{len(problems)} of {len(paths)} files cannot be used. Mend or remove them:{listing}")

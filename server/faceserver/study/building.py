@@ -7,6 +7,7 @@ import numpy as np
 
 from facecommon.errors import FacelabError
 from facecommon.files import write_whole
+from facecommon.names import as_text
 from faceserver import stylegan
 from faceserver.space.facespace import Codes, FaceSpace, Source, check_size
 from faceserver.space.painter import Painter
@@ -26,7 +27,7 @@ def create_study(folder: Path, generator: str, protocol: str, trials: int, devic
     if generator.lower() not in ("ffhq", "demo"):
         path, home = Path(generator).expanduser().resolve(), folder.resolve()
         generator = (path.relative_to(home) if path.is_relative_to(home) else path).as_posix()
-    text = new_study_file(folder.resolve().name, generator, protocol, trials)
+    text = as_text(new_study_file(folder.resolve().name, generator, protocol, trials))
     study.settings = parse_settings(text, "The new study")
     folder.mkdir(parents=True, exist_ok=True)
     review = build_space(study, 8, device, DEFAULT_SAMPLE)
@@ -55,10 +56,8 @@ def build_space(
         codes: Codes
         donors = []
         if isinstance(source, int):
-            kind, codes = (
-                "sample",
-                generator.map(np.random.default_rng(0).standard_normal((source, generator.z_dim)))[:, None],
-            )
+            z = np.random.default_rng(0).standard_normal((source, generator.z_dim))
+            kind, codes = "sample", generator.map(z)[:, None]
         elif photo_steps is None:
             kind, codes = "latents", read_latents(source, generator.layers, generator.w_dim)
         else:

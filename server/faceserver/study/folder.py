@@ -9,6 +9,7 @@ import filelock
 
 from facecommon.errors import FacelabError
 from facecommon.files import cache
+from facecommon.names import as_text
 from faceserver.space.facespace import FaceSpace
 from faceserver.study.roster import Roster, read_roster
 from faceserver.study.settings import Settings
@@ -64,7 +65,7 @@ class Study:
 
     @property
     def name(self) -> str:
-        return self.settings.name or self.folder.resolve().name
+        return self.settings.name or as_text(self.folder.resolve().name)
 
     @property
     def pilots_only(self) -> str | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from facecommon.errors import FacelabError
 from facecommon.files import write_whole
-from facecommon.names import checked, folded
+from facecommon.names import as_text, checked, folded
 from faceserver.study.folder import Study
 from faceserver.study.records import Session
 from faceserver.study.roster import remove_from_roster
@@ -80,4 +80,4 @@ def backup(study: Study, out: Path) -> None:
 def note_copy(study: Study, what: str, path: Path) -> None:
     """So that a withdrawal can name it later. A read-only study can still be copied."""
     with suppress(sqlite3.Error, FacelabError), study.store() as store, store.transaction():
-        store.add_event(None, what, str(path.resolve()).encode(errors="replace").decode())
+        store.add_event(None, what, as_text(str(path.resolve())))
