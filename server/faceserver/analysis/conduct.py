@@ -51,7 +51,8 @@ class Conduct:
     @property
     def flags(self) -> list[str]:
         signs = {
-            f"side bias ({'left' if self.left.value > 0.5 else 'right'})": self.side_p < SIDE_P,
+            f"side bias ({'left' if self.left.value > 0.5 else 'right'})": self.side_p < SIDE_P
+            and abs(self.left.value - 0.5) > 0.1,
             "very fast answers": self.fast.of >= ENOUGH and self.fast.value > FAST_SHARE,
             "many timeouts": self.timeouts.of >= ENOUGH and self.timeouts.value > TIMEOUT_SHARE,
         }

@@ -48,9 +48,10 @@ def adaptive_prior(dims: int) -> KernelPrior:
     first, second = axis_pairs(dims)
     axes = np.eye(dims)
     share = np.sqrt(8 / dims)  # keeps the spread of utilities the same in any dimension
+    lengthscale = max(1.0, 3 / max(share, share**2))  # in few dimensions, a session can resolve finer detail
     # Each term: its typical scale, and how far each of its parameters follows each component's relevance.
     terms = [
-        (3.0 / share, -0.35 * axes),  # lengthscales
+        (lengthscale, -0.35 * axes),  # lengthscales
         (2.0, np.zeros((1, dims))),  # RBF amplitude
         (0.45 * share, 0.6 * axes),  # linear
         (0.08 * share, 0.6 * axes),  # square
