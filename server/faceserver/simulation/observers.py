@@ -13,7 +13,7 @@ from faceserver.preference.kernel import Array
 Utility = Callable[[Array], Array]
 
 FAMILIES = ("ideal", "bump", "two", "gp", "linear")
-HELD_OUT = ("saddle", "ridge", "sharp", "extremes", "veto")  # no prior or setting was chosen by looking at these
+HELD_OUT = ("saddle", "ridge", "sharp", "extremes", "veto")  # priors and pair choice are never tuned on these
 
 # The nine participants' most attractive faces in Komori et al. (2021), Table 1.
 TABLE_1 = np.array([
