@@ -59,8 +59,10 @@ def best_points(results: Sequence[Result], labels: Sequence[str], model: Model) 
 def contours(results: Sequence[Result], labels: Sequence[str], model: Model, pair: tuple[int, int]) -> bytes:
     """The paper's Figure 2. Other components are held at each participant's best point."""
     columns = min(len(results), 5)
-    figure = new_figure(2.05 * columns + 0.9, 2.25 * math.ceil(len(results) / columns) + 0.1)
-    panels = figure.subplots(math.ceil(len(results) / columns), columns, squeeze=False)
+    rows = math.ceil(len(results) / columns)
+    figure = new_figure(2.05 * columns + 0.9, 2.5 * rows)
+    figure.set_layout_engine("compressed", h_pad=0.07)  # the default lets square panels' labels collide
+    panels = figure.subplots(rows, columns, squeeze=False)
     x, y = np.meshgrid(*(np.linspace(model.lows[axis], model.highs[axis], 41) for axis in pair))
     for axes in panels.flat[len(results) :]:
         axes.set_axis_off()
