@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from faceserver.analysis.dataset import Model
 from faceserver.analysis.individual import Result
@@ -18,7 +19,8 @@ COLOURS = ("#23608f", "#d1731f", "#3d8f5f")
 def new_figure(width: float, height: float) -> Figure:
     matplotlib.rcParams["font.size"] = 9
     matplotlib.rcParams["text.parse_math"] = False  # an ID with a $ in it stays text
-    return Figure((width, height), layout="constrained")
+    # Without `compress`, the labels of square panels collide or are cut off.
+    return Figure((width, height), layout=ConstrainedLayoutEngine(h_pad=0.07, compress=True))
 
 
 def png(figure: Figure) -> bytes:
@@ -61,7 +63,6 @@ def contours(results: Sequence[Result], labels: Sequence[str], model: Model, pai
     columns = min(len(results), 5)
     rows = math.ceil(len(results) / columns)
     figure = new_figure(2.05 * columns + 0.9, 2.5 * rows)
-    figure.set_layout_engine("compressed", h_pad=0.07)  # the default lets square panels' labels collide
     panels = figure.subplots(rows, columns, squeeze=False)
     x, y = np.meshgrid(*(np.linspace(model.lows[axis], model.highs[axis], 41) for axis in pair))
     for axes in panels.flat[len(results) :]:

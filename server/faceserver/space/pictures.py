@@ -41,6 +41,9 @@ def components_figure(painter: Painter) -> Image.Image:
 
 
 def corners_figure(painter: Painter) -> Image.Image:
-    """Eight corners of the box, each above its opposite."""
-    corners = np.random.default_rng(0).choice([-2.0, 2.0], (8, painter.space.dims))
+    """Up to eight corners of the box, each above its opposite."""
+    dims = painter.space.dims
+    choices = 2 ** (dims - 1)  # as bits; the last is always 0, so that none is another's opposite
+    numbers = np.random.default_rng(0).choice(choices, min(8, choices), replace=False)
+    corners = 4.0 * (numbers[:, None] >> np.arange(dims) & 1) - 2
     return sheet([[painter.face(sign * corner, cell_size(painter)) for corner in corners] for sign in (1, -1)])
