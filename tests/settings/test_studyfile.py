@@ -12,6 +12,8 @@ from faceserver.settings.studyfile import new_study_file, parse_settings, read_s
         ("trails = 50", "trails is not a setting. Did you mean trials?"),
         ("[timing]\nfixation = 1", "Did you mean fixation_s?"),
         ("[keys]\ntrials = 5", "belongs above the first"),
+        ("[text]\nvisits = 2", "text.visits is misplaced: it belongs above the first"),
+        ('[keys]\nlanguages = ["en", "ja"]\n[debrief]\npages = {en = "a", ja = "b"}', "keys.languages is misplaced"),
         ("deadline_s = 2", r"belongs under \[timing\]"),
         ("trials = 0", "trials is 0. Input should be greater than or equal to 1"),
         ("trials = true", "trials is True"),

@@ -17,6 +17,7 @@ from faceserver.files.tables import read_text
 from faceserver.settings import wording
 from faceserver.settings.schema import TRANSLATION, Settings
 from faceserver.settings.section import Section
+from faceserver.settings.texts import ENGLISH
 
 MAX_BYTES = 1 << 20
 
@@ -35,6 +36,9 @@ def parse_settings(text: str, source: str) -> Settings:
         raise FacelabError(f"{source} is not valid TOML: {error}.{_syntax_hint(text, str(error))}") from None
     if "translations" in values:
         raise FacelabError(f'{source}: translations is not a setting. Write question.ja = "…" and so on.')
+    misplaced = _misplaced(values)
+    if misplaced:
+        raise FacelabError(_listing(source, misplaced))
     languages = _languages(values)
     try:
         values = wording.with_texts_by_name(values, languages)
@@ -59,6 +63,17 @@ def file_values(settings: Settings) -> dict[str, Any]:
         for language in [settings.language, *settings.translations]
     }
     return wording.in_all_languages(versions) if settings.translations else versions[settings.language]
+
+
+def _misplaced(values: dict[str, Any]) -> list[str]:
+    """Settings of the top that were typed further down. They are named first, since other errors follow from them."""
+    known = {*_setting_names(), *(f"text.{name}" for name in ENGLISH)}
+    problems = []
+    for section, table in values.items():
+        if section in Settings.model_fields and isinstance(table, dict):
+            strays = [name for name in table if name in Settings.model_fields and f"{section}.{name}" not in known]
+            problems += [_explain_unknown(f"{section}.{name}", name) for name in strays]
+    return problems
 
 
 def _languages(values: dict[str, Any]) -> list[str]:
