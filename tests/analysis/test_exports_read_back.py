@@ -5,6 +5,7 @@ from faceserver.analysis.selection import with_covariates
 from faceserver.analysis.sites import dataset_of, read_sites
 from faceserver.study.building import build_space
 from faceserver.study.folder import Study
+from helpers import rows
 from lab import command, enrol
 
 STUDY = """
@@ -74,3 +75,21 @@ def test_every_format_and_visit_comes_back_from_both_exports(make_study, tmp_pat
     assert published.covariates == ["age", "kind", "height"]
     assert {run.visit for run in published.runs} == {1, 2}
     assert set(ordinary.sources[0].people) == set(stored.sources[0].people)
+
+
+def test_answers_stand_in_where_the_list_has_no_value_as_they_do_in_the_report(make_study, tmp_path):
+    numbers = [f'[[questions]]\nname = "{name}"\ntype = "number"\ntext = "?"\n' for name in ("age", "Shoe size")]
+    folder = make_study(
+        "".join(["trials = 4\n", *numbers, '[[questions]]\nname = "group"\ntext = "?"\noptions = ["a", "b"]'])
+    )
+    (folder / "participants.csv").write_text("ID,age,shoe size\nListed,20,38\nAsked,,\n")
+    enrol(folder, "Listed", replies={"age": "21", "shoe size": "39", "group": "a"})
+    enrol(folder, "Asked", replies={"age": "33", "shoe size": "44", "group": "b"})
+    command("export", folder, "--out", tmp_path / "all")
+    command("export", folder, "--out", tmp_path / "open", "--open", "--columns", "group,age,shoe size")
+
+    expected = {("a", "20", "38"), ("b", "33", "44")}
+    for path in (tmp_path / "all" / "trials.csv", tmp_path / "open" / OPEN_TRIALS):
+        abouts = [run.about for run in read_choices(path, ChoiceOptions()).runs]
+        assert {(about["group"], about["age"], about["shoe_size"]) for about in abouts} == expected
+        assert {row["group"] for row in rows(path)} == {"a", "b"}

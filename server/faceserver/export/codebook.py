@@ -13,7 +13,7 @@ _AFTER_RESPONSES = {
     "rt_s": "Seconds from the onset of the faces to the key or button going down; empty after a timeout.",
     "session": "The session's number, as in the stimulus files. Each visit is a session.",
     "position": "The number within the session, from 1.",
-    "group": "As stored with the person.",
+    "group": "From the participant list, the link, or else a question of this name.",
     "protocol": "adaptive, paper or paper-80.",
     "task_finished": "Whether the participant did every trial of this task.",
     "best_side": "The place of the face that the model then preferred; empty for random faces.",

@@ -4,8 +4,10 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Literal
 
+from faceserver.analysis.columns import known_of
 from faceserver.analysis.dataset import Records
 from faceserver.export import codebook
+from faceserver.files.tables import column_name
 from faceserver.settings.pages import Question
 
 
@@ -19,7 +21,10 @@ class Described:
 def described_columns(records: Records) -> dict[str, Described]:
     """A name that both the list and a question have gives three columns: the report's value, and each source's."""
     listed = dict.fromkeys(name for person in records.people for name in person.about)
-    asked = {question.name: question for question in records.design.settings.questions}
+    asked = {}
+    for question in records.design.settings.questions:
+        as_listed = column_name(question.name)
+        asked[as_listed if as_listed in listed else question.name] = question
     names = [*(listed | asked)]
     columns: dict[str, Described] = {}
 
@@ -62,8 +67,9 @@ def _answered(records: Records, question: Question) -> Described:
 
 
 def _merged(records: Records, question: Question) -> Described:
+    column = column_name(question.name)
     return Described(
-        meaning="As the report takes it, from the participant list and the question of this name.",
-        cells={session.id: records.about[session.id].get(question.name) for session in records.sessions},
+        meaning="As the report takes it: from the participant list, or else from the question of this name.",
+        cells={session.id: known_of(session.person).get(column) for session in records.sessions},
         written_by="participant" if question.type == "text" else "anyone",
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from faceserver.analysis.columns import known_of
 from faceserver.analysis.dataset import Records
 from faceserver.analysis.flags import Flags
 from faceserver.export import codebook
@@ -36,7 +37,7 @@ def trials_sheet(records: Records, study_name: str, flags: Flags, *, evidence_te
         trials = records.trials[session.id]
         finished = {task: records.run(session, task).finished for task in session.task_order}
         of_session = of_study | _identity(session)
-        of_session["group"] = records.about[session.id].get("group")
+        of_session["group"] = known_of(session.person).get("group")
         of_session["language"] = session.person.language
         for trial in trials:
             row = of_session | _trial_cells(trial)
