@@ -14,6 +14,7 @@ from faceserver.serving.principal import Principal
 from faceserver.storage.records import LinkTerms
 from faceserver.study.folder import Study
 from helpers import faceserver, stored, take_part
+from lab import command
 
 SMALL = "trials = 2\n[display]\nsize_px = 32\n"
 
@@ -106,6 +107,14 @@ def test_an_id_that_is_taken_looks_like_any_other_until_consent(make_study, serv
     assert taken.join(replies={page.name: 0}).code == "link_used"
 
 
+def test_a_member_of_a_panel_is_not_missed_in_the_list_on_withdrawal(make_study, serve):
+    folder = make_study(SMALL)
+    (folder / "participants.csv").write_text("ID\nP01\n")
+    Browser(serve(folder), make_link(folder)).join()
+    output = command("withdraw", "web:abc", folder, "--yes")
+    assert "is erased from the database" in output and "participants.csv" not in output
+
+
 def test_bad_links_are_refused_and_store_nothing(make_study, serve):
     folder = make_study(SMALL)
     running, panel, personal, expired = (
@@ -187,6 +196,19 @@ def test_newcomers_wait_in_line_and_the_lab_does_not(make_study, serve):
     with connect(running.address) as booth:
         assert len(take_part(booth, "P01")) == 2
     assert enrolled(folder) == ["web:a", "web:b", "P01"]
+
+
+def test_a_seat_comes_free_at_once_after_a_session_in_the_lab_or_a_refusal_to_consent(make_study, serve):
+    folder = make_study(SMALL + '[consent]\npages = "Agree?"\n[online]\nmax_sessions = 1')
+    running, url = serve(folder), make_link(folder)
+    decliner, follower = Browser(running, url, "a"), Browser(running, url, "b")
+    with connect(running.address) as booth:
+        next(booth.session("P01", on_page=lambda page: 0))
+        assert decliner.join() == m.Waiting(place=1)
+    page = decliner.join()
+    assert isinstance(page, m.Page) and follower.join() == m.Waiting(place=1)
+    assert decliner.join(replies={page.name: 1}).code == "declined"
+    assert follower.join() == page
 
 
 def test_seats_of_the_silent_and_the_idle_come_free():

@@ -59,7 +59,7 @@ def _what_was_done(participant: str, result: "Withdrawal") -> list[str]:
         lines = [f"The database has no session of {participant}."]
     if result.row_removed:
         lines.append(f"Their row is erased from {result.roster}.")
-    elif result.roster:
+    elif result.roster and not result.from_panel:
         lines.append(f"Could not find {participant} in {result.roster}, so that file is unchanged.")
     for other in result.similar_rows:
         lines.append(

@@ -161,6 +161,7 @@ class Service:
                 session = self._rules.leave(booth, request)
                 if session is not None:
                     self._look_ahead.forget(session)
+                    self._entrance.note_leaving(booth, request.token)
                 return m.Done()
             case m.Sample():
                 prepared = self._await(call, self._look_ahead.sample())

@@ -36,6 +36,7 @@ class Withdrawal:
     """What was done and checked, and what is left."""
 
     sessions: int = 0
+    from_panel: bool = False  # and so not expected in the list
     roster: Path | None = None
     row_removed: bool = False
     similar_rows: list[str] = field(default_factory=list)  # left in the list, though one may be theirs
@@ -83,12 +84,17 @@ def withdraw(study: Study, participant: str) -> Withdrawal:
         # The database goes last: as long as it has the person, an interrupted withdrawal can be run again.
         with store.transaction():
             for person in store.people(key=key):
+                result.from_panel = _came_by_panel(store, person)
                 result.sessions += _delete(store, person)
         store.compact()
         if store.people(key=key):
             raise FacelabError("A booth has just begun a new session under this ID. End it, and withdraw again.")
         result.kept_files += _copies_by_hand(study, store, result)
     return result
+
+
+def _came_by_panel(store: Store, person: Person) -> bool:
+    return any(link.panel for session in store.sessions(person=person.id) for link in store.links(id=session.link))
 
 
 def _delete(store: Store, person: Person) -> int:

@@ -73,6 +73,9 @@ class Entrance:
         else:
             self.line.note_booth(token)
 
+    def note_leaving(self, principal: Principal, token: str) -> None:
+        self.line.leave(principal.key if principal.is_browser else token)
+
     def completion(self, browser: Principal, session: SessionRecord) -> m.Completion:
         """For a session that is over."""
         self.line.leave(browser.key)
@@ -122,7 +125,11 @@ class Entrance:
                 return page
             raise _used()
         origin = Origin(link=link.id, browser=browser.key)
-        session = self._rules.enrolment.enrol(newcomer, request.replies, pilot=link.terms.pilot, origin=origin)
+        try:
+            session = self._rules.enrolment.enrol(newcomer, request.replies, pilot=link.terms.pilot, origin=origin)
+        except Refused:  # as when they decline
+            self.line.leave(browser.key)
+            raise
         if isinstance(session, SessionRecord):
             self._store.use_link(link)
         return session

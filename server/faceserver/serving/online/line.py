@@ -35,6 +35,8 @@ class Line:
             self._seated[key] = now
 
     def leave(self, key: str) -> None:
+        """By a browser's key, or the token of a session in the lab."""
+        self._booths.pop(key, None)
         self._seated.pop(key, None)
         self._active_at.pop(key, None)
 
