@@ -17,10 +17,28 @@ from helpers import configure, faceclient, faceserver, rows, take_part
 ROOT = Path(__file__).parents[2]
 
 
-def test_the_demo_runs_from_the_built_wheel_and_finds_the_ideal_faces(tmp_path):
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as built:
+        yield built
+
+
+def test_the_wheel_has_every_file_of_the_packages(wheel):
+    """The build leaves out whatever .gitignore matches, and a checkout would not miss it."""
+    names = {
+        path.relative_to(ROOT / folder).as_posix()
+        for folder in ("server", "client", "common")
+        for path in (ROOT / folder).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    assert "faceserver/web/page/main.js" in names
+    assert names - set(wheel.namelist()) == set()
+
+
+def test_the_demo_runs_from_the_built_wheel_and_finds_the_ideal_faces(wheel, tmp_path):
+    wheel.extractall(tmp_path / "site")
     options = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
     where = subprocess.check_output([sys.executable, "-c", "import faceserver; print(faceserver.__file__)"], **options)
     assert str(tmp_path) in where.decode()

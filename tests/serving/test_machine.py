@@ -15,6 +15,7 @@ from faceserver.serving.booths import Booths
 from faceserver.study.moving import server_notice
 from faceserver.stylegan import DeviceError, DeviceLost
 from helpers import ServerProcess, answer_by_taste, eventually, stored
+from lab import command
 
 # A server whose card fails for good once a file named `broken` is in the study.
 FAILING_CARD = """
@@ -115,9 +116,10 @@ def test_a_folder_that_is_moved_is_named_and_serves_again_once_it_is_back(make_s
         trial = next(booth.session("P01"))
         folder.rename(elsewhere)
         assert str(folder) in eventually(lambda: server_notice(elsewhere))
+        assert "The study was moved" in command("status", elsewhere)
         with pytest.raises(Unreachable, match=r"was moved.*Move it back"):
             trial.answer("left", 1)
         elsewhere.rename(folder)
         trial.answer("left", 1)
-    assert server_notice(folder) is None
+    assert "was moved" not in command("status", folder)
     assert len(stored(folder, "P01")) == 1
