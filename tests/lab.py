@@ -13,6 +13,7 @@ from facecommon.names import folded
 from faceserver.cli import app
 from faceserver.serving.admission import Admission
 from faceserver.serving.enrolment import start_session
+from faceserver.storage.records import LinkTerms, Origin
 from faceserver.study.folder import Study
 from faceserver.trials.trial import TrialRecord
 from helpers import design_for
@@ -27,8 +28,13 @@ def command(*arguments):
     return output.getvalue()
 
 
-def enrol(folder, participant, answers=None, *, pilot=False, booth="booth", replies=None, **facts):
-    """A new person, or their next visit, with `answers` answered trials or else all. `facts` go to `add_person`."""
+def enrol(
+    folder, participant, answers=None, *, pilot=False, booth="booth", replies=None, panel=None, measured=None, **facts
+):
+    """A new person, or their next visit, with `answers` answered trials or else all.
+
+    With `panel` they come online. `measured` gives a trial's `Conditions` by position. `facts` go to `add_person`.
+    """
     study = Study(folder)
     with study.store() as store, store.transaction():
         if not store.designs():
@@ -40,13 +46,19 @@ def enrol(folder, participant, answers=None, *, pilot=False, booth="booth", repl
             person = known[0]
         else:
             about = {} if pilot else Admission(study).admit(participant, first=False, listed=True).about
+            if panel:
+                about = about | {"panel": panel}
             person = store.add_person(participant, pilot=pilot, design=1, about=about, **facts)
             for question, reply in (replies or {}).items():
                 store.put_question_answer(store.people(id=person.id)[0], question, reply)
         visit = len(store.sessions(person=person.id)) + 1
-        session = start_session(store, store.designs()[1].settings, person, visit)
+        origin = None
+        if panel:
+            link = store.add_link(f"{person.uid}{visit}", panel, "id", LinkTerms(places=1, expires_at="2100"))
+            origin = Origin(link=link.id, browser=person.uid)
+        session = start_session(store, store.designs()[1].settings, person, visit, origin)
         store.add_hold(session, f"{person.uid}{visit}"[::-1][:32], booth, "key")
-        _answer(store, session, session.total if answers is None else answers)
+        _answer(store, session, session.total if answers is None else answers, measured)
     return person
 
 
@@ -56,7 +68,7 @@ def answer(folder, participant, count):
         _answer(store, store.sessions(person=person.id)[-1], count)
 
 
-def _answer(store, session, count):
+def _answer(store, session, count, measured=None):
     """Random faces, and a liking for the first component. The third trial of each task is a timeout."""
     design, hold = store.designs()[1], store.holds(session=session.id)[0]
     for position in range(session.answered + 1, min(session.answered + count, session.total) + 1):
@@ -70,7 +82,8 @@ def _answer(store, session, count):
         given = {"response": list(response), "rt_s": rng.uniform(0.5, 2)}
         if slot.trial == 3:
             given = {"response": None, "rt_s": None}
-        store.put_answer(session.id, Answer.model_construct(position=position, conditions=Conditions(), **given))
+        conditions = measured(position) if measured else Conditions()
+        store.put_answer(session.id, Answer.model_construct(position=position, conditions=conditions, **given))
 
 
 def contents(folder):

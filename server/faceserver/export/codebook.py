@@ -38,7 +38,7 @@ _AFTER_RESPONSES = {
     ),
     "chosen_by": "The rule that chose the faces.",
     "interrupted": "The trial was disturbed (online: the window lost focus), so its time is not used.",
-    "mouse": "The answer was given with the mouse.",
+    "mouse": "The answer was given by click or tap.",
     "exposure_s": "Measured seconds for which the faces were shown, where the study limits that.",
     "online": "Whether the session took place in a browser.",
     "face_css_px": "Online: the side of a face as it was shown, in CSS pixels.",

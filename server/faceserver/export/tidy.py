@@ -13,6 +13,7 @@ from faceserver.export.workbook import write_workbook
 from faceserver.files.copies import Source, copying
 from faceserver.files.outputs import Output
 from faceserver.files.tables import write_table
+from faceserver.report.words import counted
 from faceserver.study.corrections import unrecorded_note
 from faceserver.study.folder import Study
 
@@ -58,8 +59,8 @@ def study_name(study: Study, records: Records) -> str:
 
 def size(records: Records) -> str:
     trials = sum(map(len, records.trials.values()))
-    kind = "pilot sessions" if records.sessions[0].person.pilot else "sessions"
-    return f"{trials} trials of {len(records.sessions)} {kind}"
+    kind = "pilot session" if records.sessions[0].person.pilot else "session"
+    return f"{counted(trials, 'trial')} of {counted(len(records.sessions), kind)}"
 
 
 def _write_tables(study: Study, records: Records, folder: Path, *, test_evidence: bool) -> None:

@@ -14,11 +14,11 @@ from facecommon.messages import Refused
 from facecommon.names import folded
 from faceserver.settings.pages import Question
 from faceserver.settings.schema import Settings
+from faceserver.settings.texts import NAMES_IN_ENGLISH
 from faceserver.storage.records import Person, SessionRecord
 from faceserver.storage.store import Store
 
 _AGREE = 0
-_ENGLISH_NAMES = {"japanese": "ja"}
 
 
 @dataclass(frozen=True)
@@ -47,9 +47,9 @@ class Flow:
         cell = about.get("language", "")
         if not cell:
             return None
-        listed = _ENGLISH_NAMES.get(folded(cell), folded(cell))
         for language, version in self._versions.items():
-            if listed in (language, folded(version.text["language_name"])):
+            names = (language, NAMES_IN_ENGLISH.get(language, language), version.text["language_name"])
+            if folded(cell) in map(folded, names):
                 return language
         raise Refused(
             "bad_id",

@@ -10,6 +10,7 @@ from faceserver.settings.languages import english, japanese
 ENGLISH = english.TEXTS | online_texts.ENGLISH
 JAPANESE = japanese.TEXTS | online_texts.JAPANESE
 LANGUAGES = {"en": ENGLISH, "ja": JAPANESE}
+NAMES_IN_ENGLISH = {"en": "English", "ja": "Japanese"}
 _TRAITS = {"en": english.TRAITS, "ja": japanese.TRAITS}
 _OTHER_TRAIT = {"en": english.OTHER_TRAIT, "ja": japanese.OTHER_TRAIT}
 

@@ -9,9 +9,11 @@ from faceserver.analysis.findings import Findings
 from faceserver.analysis.sites import SITE, Site
 from faceserver.files.cells import parse_number
 from faceserver.report.words import counted, listed, was
+from faceserver.settings.texts import NAMES_IN_ENGLISH
 
 MAX_AGE = 130
 MAX_LISTED = 12
+_ROUTES = {"": "a personal link", "prolific": "Prolific", "sona": "SONA"}  # by panel
 
 
 def paragraph(dataset: Dataset, findings: Findings, sites: Sequence[Site], excluded: Sequence[str]) -> str:
@@ -23,8 +25,9 @@ def paragraph(dataset: Dataset, findings: Findings, sites: Sequence[Site], exclu
     if len(sites) > 1:
         sentences += _breakdown("By site", [about[SITE] for about in abouts])
     sentences += _breakdown("By group", [about.get("group", "") for about in abouts])
-    if len({about.get("language", "") for about in abouts}) > 1:
-        sentences += _breakdown("By language", [about.get("language", "") for about in abouts])
+    languages = [about.get("language", "") for about in abouts]
+    if len(set(languages)) > 1:
+        sentences += _breakdown("By language", [NAMES_IN_ENGLISH.get(code, code) for code in languages])
     sentences += _where(findings, sites)
     sentences += _visits(findings)
     sentences += _unfinished(findings)
@@ -58,25 +61,27 @@ def _breakdown(opening: str, labels: Sequence[str]) -> list[str]:
 
 
 def _where(findings: Findings, sites: Sequence[Site]) -> list[str]:
-    online: set[str] = set()
+    online: dict[str, str] = {}  # each person's route
     in_lab: set[str] = set()
-    panels = {}
     for site in sites:
         for session in site.records.sessions:
             name = site.label(session.person.participant)
             if name not in findings.numbers:
                 continue
             if session.online:
-                online.add(name)
-                panels[name] = session.person.about.get("panel") or "a personal link"
+                panel = session.person.about.get("panel", "")
+                online[name] = _ROUTES.get(panel, f"the panel “{panel}”")
             else:
                 in_lab.add(name)
     if not online:
         return []
-    routes = listed([f"{count} by {panel}" for panel, count in sorted(Counter(panels.values()).items())])
+    routes = listed([f"{count} through {route}" for route, count in sorted(Counter(online.values()).items())])
+    if not in_lab:
+        return [f"They took part online, in their own browser ({routes})."]
     sentence = f"Of them, {len(online)} took part online in their own browser ({routes}) and {len(in_lab)} in the lab"
-    if online & in_lab:
-        sentence += f"; {len(online & in_lab)} did both"
+    both = in_lab.intersection(online)
+    if both:
+        sentence += f"; {len(both)} did both"
     return [sentence + "."]
 
 

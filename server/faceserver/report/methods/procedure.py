@@ -11,6 +11,7 @@ from faceserver.preference import random_trials
 from faceserver.report.words import counted, listed, was
 from faceserver.settings.design import Design
 from faceserver.settings.schema import Settings, Task
+from faceserver.settings.texts import NAMES_IN_ENGLISH
 from faceserver.trials.trial import TrialRecord
 
 _SOURCES = {
@@ -89,9 +90,9 @@ def _sizes(design: Design) -> str:
 def _pages(settings: Settings) -> list[str]:
     sentences = []
     if len(settings.spoken) > 1:
-        sentences.append(
-            f"The study was offered in {listed(settings.spoken)}, and is quoted here in {settings.language}."
-        )
+        names = {code: NAMES_IN_ENGLISH.get(code, f"“{code}”") for code in settings.spoken}
+        offered = listed(list(names.values()))
+        sentences.append(f"The study was offered in {offered}, and is quoted here in {names[settings.language]}.")
     if settings.consent:
         version = f" (version {settings.consent.version})" if settings.consent.version else ""
         sentences.append(f"Participants gave their consent on screen{version}.")
@@ -177,7 +178,7 @@ def _timing(settings: Settings, sessions: Sequence[Sequence[TrialRecord]]) -> li
         sentences.append(f"The deadline was {timing.deadline_s:g} s.")
     clicked = sum(trial.mouse for trial in trials)
     if clicked:
-        sentences.append(f"{counted(clicked, 'answer')} {was(clicked)} given with the mouse.")
+        sentences.append(f"{counted(clicked, 'answer')} {was(clicked)} given by click or tap.")
     return sentences
 
 
