@@ -11,6 +11,7 @@ import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from facecommon import messages as m
+from facecommon import wire
 from facecommon.errors import FacelabError
 from facecommon.keys import BoothKey
 from facecommon.messages import Refused
@@ -68,7 +69,7 @@ class Connection:
     def request(self, request: m.Request, patience: float = math.inf) -> tuple[m.Reply, list[bytes]]:
         """The reply and its image frames. Raises `Refused`, or `Unreachable` after `patience` seconds."""
         request_id, start = next(self._ids), time.monotonic()
-        frame, due, pause = m.encode(request_id, request), start, FIRST_RESEND_S
+        frame, due, pause = wire.encode(request_id, request), start, FIRST_RESEND_S
         self.trouble = None
         while True:
             if time.monotonic() >= due and self._send(frame):
@@ -100,10 +101,10 @@ class Connection:
     def _receive(self, request_id: int) -> tuple[m.Reply, list[bytes]] | None:
         """None for the reply to an earlier request that was sent twice."""
         head, *images = self._socket.recv_multipart()
-        reply_id, fields = m.unwrap(head)
+        reply_id, fields = wire.unwrap(head)
         if reply_id != request_id:
             return None
-        return m.parse(fields, m.REPLIES), images
+        return wire.parse(fields, wire.REPLIES), images
 
     def _gave_up(self) -> FacelabError:
         if self._wrong_key and not self._known:
@@ -140,5 +141,5 @@ def _address(server: str) -> str:
     with suppress(ValueError):
         parts = urlsplit("//" + server.strip().removeprefix("tcp://"))
         if parts.hostname and not parts.path:
-            return f"{parts.hostname}:{parts.port or m.DEFAULT_PORT}"
+            return f"{parts.hostname}:{parts.port or wire.DEFAULT_PORT}"
     raise FacelabError(f"{server} is not a server address. Give HOST or HOST:PORT.")

@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facecommon import messages as m
+from facecommon import wire
 from facecommon.errors import FacelabError
 from facecommon.names import checked, fill, folded
 
@@ -15,12 +16,12 @@ VALUES = st.recursive(
 
 
 def decode(frame):
-    request_id, fields = m.unwrap(frame)
-    return request_id, m.parse(fields, m.REQUESTS)
+    request_id, fields = wire.unwrap(frame)
+    return request_id, wire.parse(fields, wire.BOOTH_REQUESTS)
 
 
 def test_a_message_round_trips():
-    assert decode(m.encode(7, ANSWER)) == (7, ANSWER)
+    assert decode(wire.encode(7, ANSWER)) == (7, ANSWER)
 
 
 @given(st.binary())
@@ -32,7 +33,7 @@ def test_noise_is_refused(frame):
 @given(st.sampled_from(["v", "id", *m.Answer.model_fields]), VALUES)
 def test_any_changed_field_is_refused_or_still_a_sound_answer(field, value):
     try:
-        _, answer = decode(msgpack.packb(msgpack.unpackb(m.encode(1, ANSWER)) | {field: value}))
+        _, answer = decode(msgpack.packb(msgpack.unpackb(wire.encode(1, ANSWER)) | {field: value}))
     except m.Refused as refusal:
         assert refusal.code == ("wrong_version" if field == "v" else "malformed")
     else:

@@ -6,6 +6,7 @@ import zmq
 
 from faceclient import Refused, connect
 from facecommon import messages as m
+from facecommon import wire
 from facecommon.keys import BoothKey, local_key_path
 from faceserver.serving import limits
 from faceserver.serving.booths import Booths
@@ -42,10 +43,18 @@ def test_bad_messages_are_refused_store_nothing_and_stop_nobody(make_study, serv
     folder = make_study()
     address = serve(folder).address
     socket = raw(address)
-    claim = {"study": exchange(socket, m.encode(1, m.Hello()))["study"], "token": "t" * 16}
-    exchange(socket, m.encode(1, m.Open(participant="P01", pilot=False, take_over=False, **claim)))
-    faces = exchange(socket, m.encode(1, m.Next(position=1, **claim)))["faces_id"]
-    good = {"v": m.VERSION, "id": 9, "type": "answer", "position": 1, "faces_id": faces, "response": [0], "rt_s": 1.0}
+    claim = {"study": exchange(socket, wire.encode(1, m.Hello()))["study"], "token": "t" * 16}
+    exchange(socket, wire.encode(1, m.Open(participant="P01", pilot=False, take_over=False, **claim)))
+    faces = exchange(socket, wire.encode(1, m.Next(position=1, **claim)))["faces_id"]
+    good = {
+        "v": wire.VERSION,
+        "id": 9,
+        "type": "answer",
+        "position": 1,
+        "faces_id": faces,
+        "response": [0],
+        "rt_s": 1.0,
+    }
     good |= claim
     changes = [
         ("wrong_version", {"v": 1}),
@@ -70,7 +79,7 @@ def test_bad_messages_are_refused_store_nothing_and_stop_nobody(make_study, serv
     assert not stored(folder, "P01")
 
     assert [exchange(socket, msgpack.packb(good))["type"] for _ in range(2)] == ["done", "done"]
-    assert exchange(socket, m.encode(1, m.Next(position=1, **claim)))["code"] == "stale"
+    assert exchange(socket, wire.encode(1, m.Next(position=1, **claim)))["code"] == "stale"
     assert len(stored(folder, "P01")) == 1
     with connect(address) as booth:
         assert len(take_part(booth, "P02")) == 6
@@ -78,7 +87,7 @@ def test_bad_messages_are_refused_store_nothing_and_stop_nobody(make_study, serv
 
 def test_there_is_no_plaintext_mode(make_study, serve, raw):
     socket = raw(serve(make_study()).address, curve=False)
-    socket.send(m.encode(1, m.Hello()))
+    socket.send(wire.encode(1, m.Hello()))
     assert not socket.poll(500)
 
 
@@ -86,7 +95,7 @@ def test_a_booth_over_its_rate_is_slowed_and_loses_nothing(make_study, serve, ra
     monkeypatch.setattr(limits, "BOOTH_REQUESTS_PER_SECOND", 8)
     address = serve(make_study()).address
     socket = raw(address)
-    assert "busy" in [exchange(socket, m.encode(1, m.Hello())).get("code") for _ in range(30)]
+    assert "busy" in [exchange(socket, wire.encode(1, m.Hello())).get("code") for _ in range(30)]
     with connect(address) as booth:
         assert len(take_part(booth, "P01")) == 6
 

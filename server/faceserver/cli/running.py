@@ -39,7 +39,7 @@ def serve(
     import structlog
 
     from facecommon import logs
-    from facecommon.messages import DEFAULT_PORT
+    from facecommon.wire import DEFAULT_PORT
     from faceserver.serving.booths import Booths
     from faceserver.serving.server import open_server
 

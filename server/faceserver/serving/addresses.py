@@ -6,7 +6,7 @@ import socket
 import psutil
 
 from facecommon.errors import FacelabError
-from facecommon.messages import DEFAULT_PORT
+from facecommon.wire import DEFAULT_PORT
 
 EVERYWHERE = "0.0.0.0"
 

@@ -11,7 +11,7 @@ from functools import partial
 import structlog
 import zmq
 
-from facecommon import messages as m
+from facecommon import wire
 from facecommon.errors import FacelabError
 from facecommon.messages import Refused
 from faceserver.serving.addresses import listening_address
@@ -103,10 +103,10 @@ class Endpoint:
         sender, frame, *extra = self._router.recv_multipart(copy=False)
         route, request_id = sender.bytes, 0
         try:
-            if extra or len(frame) > m.MAX_REQUEST_BYTES:
-                raise Refused("too_large", f"A request is one frame of at most {m.MAX_REQUEST_BYTES} bytes.")
-            request_id, fields = m.unwrap(frame.bytes)
-            request = m.parse(fields, m.REQUESTS)
+            if extra or len(frame) > wire.MAX_REQUEST_BYTES:
+                raise Refused("too_large", f"A request is one frame of at most {wire.MAX_REQUEST_BYTES} bytes.")
+            request_id, fields = wire.unwrap(frame.bytes)
+            request = wire.parse(fields, wire.BOOTH_REQUESTS)
         except Refused as refusal:
             self._send(route, request_id, Outcome(refusal.reply))
             return
@@ -130,4 +130,4 @@ class Endpoint:
                 self._send(route, request_id, future.result())
 
     def _send(self, route: bytes, request_id: int, outcome: Outcome) -> None:
-        self._router.send_multipart([route, m.encode(request_id, outcome.reply), *outcome.images], copy=False)
+        self._router.send_multipart([route, wire.encode(request_id, outcome.reply), *outcome.images], copy=False)

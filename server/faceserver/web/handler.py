@@ -11,6 +11,7 @@ from aiohttp import web
 from pydantic_core import from_json
 
 from facecommon import messages as m
+from facecommon import wire
 from facecommon.messages import Refused
 from faceserver.serving.principal import Principal
 from faceserver.serving.service import Outcome, Service
@@ -120,7 +121,7 @@ def _messages(body: bytes) -> list[m.Request]:
     if not all(isinstance(item, dict) for item in items):
         raise Refused("malformed", "Each message must be a JSON object.")
     # The page comes from this server, so it needs no version of its own.
-    return [m.parse(item | {"v": m.VERSION}, m.BROWSER_REQUESTS) for item in items]
+    return [wire.validate(item, wire.BROWSER_REQUESTS) for item in items]
 
 
 def _packed(outcome: Outcome) -> bytes:

@@ -1,5 +1,5 @@
 /**
- * The messages of facecommon/messages.py, as far as the page reads them.
+ * The messages of facecommon/messages/, as far as the page reads them.
  *
  * @typedef {object} Layout
  * @property {"pair" | "best" | "best-worst" | "rating"} response
