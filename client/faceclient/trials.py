@@ -47,18 +47,18 @@ class TrialRunner:
 
     def run(self, trial: Trial) -> None:
         """Leaves the cross up, so that the next faces arrive during their fixation."""
-        form = VIEWS[trial.response](trial, self._artist, grids(self._presentation)[trial.task])
-        self._load(trial, form)
+        view = VIEWS[trial.response](trial, self._artist, grids(self._presentation)[trial.task])
+        self._load(trial, view)
         waited_s = None if self._answered_at is None else now() - self._answered_at
         if trial.message:
             self._fixated_at = None
             self._prompts.choose(trial.message, self._prompts.texts["carry_on"], ("space",))
 
-        showing, shown_twice = self._show(form), False
+        showing, shown_twice = self._show(view), False
         while showing.escaped:
             self._prompts.confirm_quit()
-            self._surroundings.load(form.surroundings([]))
-            showing, shown_twice = self._show(form), True
+            self._surroundings.load(view.surroundings([]))
+            showing, shown_twice = self._show(view), True
         conditions = self._conditions(showing, waited_s=waited_s, shown_twice=shown_twice)
 
         if showing.timed_out:
@@ -66,7 +66,7 @@ class TrialRunner:
             self._fixated_at = self._answered_at = self._fixate()
         else:
             self._fixated_at = self._answered_at = self._fixate()
-            form.answer(showing.picks, showing.presses[0].time - showing.onset, conditions)
+            view.answer(showing.picks, showing.presses[0].time - showing.onset, conditions)
 
     def while_waiting(self, seconds: float, trouble: str | None) -> None:
         """Keeps the window alive while the server is slow or away."""
@@ -77,14 +77,14 @@ class TrialRunner:
             hint = fill(texts["trouble"], cause=trouble) if trouble else ""
             self._calm_shown_at = self._screen.show_text(texts["waiting"], hint)
 
-    def _load(self, trial: Trial, form: View) -> None:
+    def _load(self, trial: Trial, view: View) -> None:
         """The slow part, ahead of the onset."""
-        placed = zip(trial.faces, form.grid.places(), strict=True)
+        placed = zip(trial.faces, view.grid.places(), strict=True)
         self._faces.load([Picture(face, left=box.left, bottom=box.bottom) for face, box in placed])
-        self._surroundings.load(form.surroundings([]))
-        self._cross.load([self._artist.cross(form.grid)])
+        self._surroundings.load(view.surroundings([]))
+        self._cross.load([self._artist.cross(view.grid)])
         if self._presentation.progress:
-            self._progress.load([self._artist.progress((trial.position - 1) / trial.total, form.grid)])
+            self._progress.load([self._artist.progress((trial.position - 1) / trial.total, view.grid)])
 
     def _fixate(self) -> float:
         return self._screen.show(self._cross, self._progress)
@@ -98,12 +98,12 @@ class TrialRunner:
                 start = self._fixate()
         return start
 
-    def _show(self, form: View) -> Showing:
+    def _show(self, view: View) -> Showing:
         fixated_at = self._hold_fixation()
         onset = self._screen.show(self._surroundings, self._faces, self._progress)
         showing = Showing(fixated_at=fixated_at, onset=onset)
         self._controls.forget_clicks()
-        targets = form.targets([])
+        targets = view.targets([])
         self._controls.allow_pointer(any(target.boxes for target in targets))
         while targets:
             press = self._next_press(showing, targets)
@@ -116,9 +116,9 @@ class TrialRunner:
                 break
             showing.picks.append(target.number)
             showing.presses.append(press)
-            targets = form.targets(showing.picks)
+            targets = view.targets(showing.picks)
             if targets:
-                self._surroundings.load(form.surroundings(showing.picks))
+                self._surroundings.load(view.surroundings(showing.picks))
                 self._redraw(faces=showing.hidden_at is None)
         self._controls.allow_pointer(False)
         return showing

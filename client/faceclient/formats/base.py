@@ -35,5 +35,5 @@ class View(ABC):
     def surroundings(self, picks: list[int]) -> list[Picture]:
         """All but the faces, which are drawn over it."""
 
-    @abstractmethod
-    def answer(self, picks: list[int], rt: float, conditions: Conditions) -> None: ...
+    def answer(self, picks: list[int], rt: float, conditions: Conditions) -> None:
+        self.trial.answer(picks[0], rt, conditions)

@@ -4,7 +4,6 @@ from faceclient.artist import Picture
 from faceclient.formats.base import Target, View, with_keypad
 from facecommon.geometry import Rectangle
 from facecommon.keycaps import keycap
-from facecommon.messages import Conditions
 
 KEY_WIDTH_PX, KEY_HEIGHT_PX = 48, 34
 KEY_BELOW_FACE_PX = 3  # nearer to its own face than to the one in the next row
@@ -18,9 +17,6 @@ class BestView(View):
 
     def surroundings(self, picks: list[int]) -> list[Picture]:
         return [self.artist.question(self.trial.question, self.grid), *self._places(chosen=None)]
-
-    def answer(self, picks: list[int], rt: float, conditions: Conditions) -> None:
-        self.trial.answer(picks[0], rt, conditions)
 
     def _all_faces(self) -> list[Target]:
         return [

@@ -2,7 +2,6 @@
 
 from faceclient.artist import Picture
 from faceclient.formats.base import Target, View
-from facecommon.messages import Conditions
 
 
 class PairView(View):
@@ -13,6 +12,3 @@ class PairView(View):
 
     def surroundings(self, picks: list[int]) -> list[Picture]:
         return [self.artist.question(self.trial.question, self.grid)]
-
-    def answer(self, picks: list[int], rt: float, conditions: Conditions) -> None:
-        self.trial.answer(picks[0], rt, conditions)

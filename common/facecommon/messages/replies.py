@@ -3,6 +3,8 @@
 import unicodedata
 from typing import Literal
 
+from pydantic import Field
+
 from facecommon.messages.base import MAX_TEXT_LETTERS, Message
 from facecommon.messages.refusals import Refusal
 
@@ -37,7 +39,7 @@ class Presentation(Message):
     deadline_s: float | None
     keys: dict[Side, str]  # for pairs
     texts: dict[str, str]  # in the operator's language
-    translations: dict[str, dict[str, str]] = {}  # the same, by language
+    translations: dict[str, dict[str, str]] = Field(default_factory=dict)  # the same, by language
     characters: str  # all that the study will show, for choosing a font
 
 
@@ -111,7 +113,7 @@ class Page(Message):
     kind: Literal["read", "choice", "number", "text"]
     language: str
     text: str
-    options: list[str] = []
+    options: list[str] = Field(default_factory=list)
     minimum: float | None = None
     maximum: float | None = None
     max_length: int = MAX_TEXT_LETTERS

@@ -1,4 +1,4 @@
-"""What booths and browsers ask. Every field is bounded, since anyone may have written it."""
+"""What booths and browsers ask."""
 
 from typing import Annotated, Literal
 
@@ -56,7 +56,7 @@ class Open(Message):
     token: Token
     take_over: bool
     new_visit: bool = False
-    replies: dict[Label, PageValue] = {}  # to the pages before enrolment, by their names
+    replies: dict[Label, PageValue] = Field(default_factory=dict)  # to the pages before enrolment, by their names
 
 
 class Greet(Message):
@@ -76,7 +76,7 @@ class Join(Message):
     parameters: Parameters
     token: Token
     new_visit: bool = False
-    replies: dict[Label, PageValue] = {}
+    replies: dict[Label, PageValue] = Field(default_factory=dict)
 
 
 class Ping(Message):

@@ -28,13 +28,13 @@ def withdraw(participant: Participant, folder: Folder = HERE, yes: Yes = False) 
     from faceserver.upkeep import withdrawal
 
     study = open_study(folder)
-    standing = withdrawal.standing(study, participant)
-    similar = [f"{other} is another ID, and is left alone." for other in standing.similar]
-    if not standing.sessions and not standing.listed:
+    holdings = withdrawal.holdings(study, participant)
+    similar = [f"{other} is another ID, and is left alone." for other in holdings.similar]
+    if not holdings.sessions and not holdings.listed:
         left = _what_is_left(participant, withdrawal.remains(study, participant))
         raise FacelabError("\n".join([f"This study has no participant {participant}.", *similar, *left]))
     if not yes:
-        typer.confirm(" ".join([*similar, _question(participant, standing)]), abort=True)
+        typer.confirm(" ".join([*similar, _question(participant, holdings)]), abort=True)
 
     result = withdrawal.withdraw(study, participant)
     lines = _what_was_done(participant, result)
@@ -46,9 +46,9 @@ def withdraw(participant: Participant, folder: Folder = HERE, yes: Yes = False) 
     print("facelab knows nothing of copies that were made by hand.")
 
 
-def _question(participant: str, standing: "Holdings") -> str:
-    if standing.sessions:
-        return f"Erase {participant} and their {standing.answers} answers? This cannot be undone"
+def _question(participant: str, holdings: "Holdings") -> str:
+    if holdings.sessions:
+        return f"Erase {participant} and their {holdings.answers} answers? This cannot be undone"
     return f"{participant} has no session. Erase their row of the participant list? This cannot be undone"
 
 

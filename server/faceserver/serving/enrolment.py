@@ -47,10 +47,10 @@ class Enrolment:
             language=entry.language,
             consent_version=entry.consent_version,
         )
-        return start_session(self._store, self._flow.worded(None), person, visit=1, origin=origin)
+        return start_session(self._store, self._flow.settings, person, visit=1, origin=origin)
 
     def next_visit(self, last: SessionRecord, origin: Origin | None = None) -> SessionRecord:
-        return start_session(self._store, self._flow.worded(None), last.person, visit=last.visit + 1, origin=origin)
+        return start_session(self._store, self._flow.settings, last.person, visit=last.visit + 1, origin=origin)
 
 
 def start_session(

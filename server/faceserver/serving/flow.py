@@ -15,7 +15,7 @@ from facecommon.names import folded
 from faceserver.settings.pages import Question
 from faceserver.settings.schema import Settings
 from faceserver.settings.texts import NAMES_IN_ENGLISH
-from faceserver.storage.records import Person, SessionRecord
+from faceserver.storage.records import SessionRecord
 from faceserver.storage.store import Store
 
 _AGREE = 0
@@ -31,19 +31,18 @@ class Entry:
 
 class Flow:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings  # in the operator's language
         self._versions = {language: settings.in_language(language) for language in settings.spoken}
         forms = [version.consent.pages for version in self._versions.values() if version.consent]
         self._consent_digest = hashlib.sha256(json.dumps(forms).encode()).hexdigest()[:8]
 
-    def worded(self, language: str | None) -> Settings:
-        """The settings in this language or, until one is known, in the operator's."""
-        return self._versions[language or self._settings.language]
+    def worded(self, language: str) -> Settings:
+        return self._versions[language]
 
     def listed_language(self, participant: str, about: Mapping[str, str]) -> str | None:
         """None if the participant is to choose."""
         if len(self._versions) == 1:
-            return self._settings.language
+            return self.settings.language
         cell = about.get("language", "")
         if not cell:
             return None
@@ -92,7 +91,7 @@ class Flow:
 
     def record(self, store: Store, session: SessionRecord, reply: m.PageReply) -> None:
         """Stores the reply to the page that is due. The same reply again changes nothing."""
-        question = next((one for one in self._settings.questions if reply.page == _page_name(one)), None)
+        question = next((one for one in self.settings.questions if reply.page == _page_name(one)), None)
         page = self.due(session)
         if page is None or page.name != reply.page:
             self._check_repeated(session, question, reply)
@@ -102,7 +101,7 @@ class Flow:
             store.count_debrief_page(session)
 
     def _check_repeated(self, session: SessionRecord, question: Question | None, reply: m.PageReply) -> None:
-        person: Person = session.person
+        person = session.person
         if question and question.name in person.answers:
             if person.answers[question.name] != self._stored(question, reply.value):
                 raise Refused("conflict", f"The question {question.name} already has another answer.")
@@ -111,7 +110,7 @@ class Flow:
 
     def _stored(self, question: Question, value: m.PageValue) -> str | None:
         """An option is stored in the operator's language, so that groups do not part by language."""
-        page = _question_page(question, self._settings.language)
+        page = _question_page(question, self.settings.language)
         _check(page, value)
         if value is None:
             return None
@@ -126,7 +125,7 @@ class Flow:
         return m.Page(
             name="language",
             kind="choice",
-            language=self._settings.language,
+            language=self.settings.language,
             text="\n".join(text["choose_language"] for text in texts),
             options=[text["language_name"] for text in texts],
         )

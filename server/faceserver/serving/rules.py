@@ -91,19 +91,19 @@ class Rules:
                 return session
             return self.grant(booth, session, request.token)
 
-    def reopened(self, booth: Principal, request: m.Open | m.Join) -> m.Standing | None:
+    def reopened(self, principal: Principal, request: m.Open | m.Join) -> m.Standing | None:
         """The reply, if this request has been carried out before."""
         if self._store.holds(token=request.token) or self._store.was_withdrawn(request.token):
-            return self.visits.standing(self.held(booth, request)[0])
+            return self.visits.standing(self.held(principal, request)[0])
         return None
 
-    def grant(self, booth: Principal, session: SessionRecord, token: str) -> m.Standing:
-        self._store.add_hold(session, token, booth.name, booth.key)
-        log.info("session opened", session=session.id, booth=booth.name, answered=session.answered)
+    def grant(self, principal: Principal, session: SessionRecord, token: str) -> m.Standing:
+        self._store.add_hold(session, token, principal.name, principal.key)
+        log.info("session opened", session=session.id, booth=principal.name, answered=session.answered)
         return self.visits.standing(session)
 
-    def turn(self, booth: Principal, request: m.Next) -> Turn | m.Page | m.Done:
-        session, hold = self.held(booth, request)
+    def turn(self, principal: Principal, request: m.Next) -> Turn | m.Page | m.Done:
+        session, hold = self.held(principal, request)
         if request.position > session.answered + 1:
             raise Refused("server_behind", _BEHIND)
         if request.position <= session.answered:
@@ -137,12 +137,12 @@ class Rules:
             points=trial.points.tolist(),
         )
 
-    def answer(self, booth: Principal, request: m.Answer) -> m.Done:
+    def answer(self, principal: Principal, request: m.Answer) -> m.Done:
         if (request.response is None) != (request.rt_s is None):
             raise Refused("malformed", "A response needs a response time, and a timeout has none.")
         response = None if request.response is None else tuple(request.response)
         with self._store.transaction():
-            session, _ = self.held(booth, request)
+            session, _ = self.held(principal, request)
             trial = self._store.trial(session.id, request.position)
             if trial is None:
                 raise Refused("server_behind", _BEHIND)
@@ -156,21 +156,21 @@ class Rules:
                 return m.Done()
             self._store.put_answer(session.id, request)
         if request.position == session.total:
-            log.info("session finished", session=session.id, booth=booth.name)
+            log.info("session finished", session=session.id, booth=principal.name)
         return m.Done()
 
-    def page_reply(self, booth: Principal, request: m.PageReply) -> m.Done:
+    def page_reply(self, principal: Principal, request: m.PageReply) -> m.Done:
         with self._store.transaction():
-            session, _ = self.held(booth, request)
+            session, _ = self.held(principal, request)
             self.flow.record(self._store, session, request)
         return m.Done()
 
-    def leave(self, booth: Principal, request: m.Leave) -> int | None:
-        """Returns the number of the session, if this booth still held it."""
+    def leave(self, principal: Principal, request: m.Leave) -> int | None:
+        """Returns the number of the session, if this principal still held it."""
         with self._store.transaction():
             if self._store.was_withdrawn(request.token):
                 return None
-            hold = self._hold(booth, request)
+            hold = self._hold(principal, request)
             self._store.release(hold)
         return hold.session if hold.state == "active" else None
 
@@ -182,19 +182,19 @@ class Rules:
                 "Start it on the first study again, then resume the session.",
             )
 
-    def _hold(self, booth: Principal, request: m.InSession | m.Open | m.Join) -> Hold:
+    def _hold(self, principal: Principal, request: m.InSession | m.Open | m.Join) -> Hold:
         self.check_study(request.study)
         holds = self._store.holds(token=request.token)
         if not holds and self._store.was_withdrawn(request.token):
             raise Refused("withdrawn", self._settings.text["withdrawn"])
         if not holds:
             raise Refused("server_behind", _BEHIND)
-        if holds[0].booth_key != booth.key:
+        if holds[0].booth_key != principal.key:
             raise Refused("not_yours", "This session was opened by another booth.")
         return holds[0]
 
-    def held(self, booth: Principal, request: m.InSession | m.Open | m.Join) -> tuple[SessionRecord, Hold]:
-        hold = self._hold(booth, request)
+    def held(self, principal: Principal, request: m.InSession | m.Open | m.Join) -> tuple[SessionRecord, Hold]:
+        hold = self._hold(principal, request)
         (session,) = self._store.sessions(id=hold.session)
         if hold.state == "taken_over":
             raise self.visits.refusal("taken_over", session)

@@ -136,32 +136,32 @@ class Service:
 
     def _route(self, call: _Call) -> m.Reply | None:
         """None where the reply has images: that is sent apart, now or later."""
-        booth, request = call.principal, call.request
+        principal, request = call.principal, call.request
         match request:
             case m.Hello():
-                return self._rules.hello(booth)
+                return self._rules.hello(principal)
             case m.LookUp():
                 return self._rules.look_up(request)
             case m.Open():
-                return self._rules.open(booth, request)
+                return self._rules.open(principal, request)
             case m.Greet():
-                return self._entrance.greet(booth, request)
+                return self._entrance.greet(principal, request)
             case m.Join():
-                return self._entrance.join(booth, request)
+                return self._entrance.join(principal, request)
             case m.Ping():
-                self._entrance.line.keep(booth.key)
+                self._entrance.line.keep(principal.key)
                 return m.Done()
             case m.Next():
                 return self._next(call, request)
             case m.Answer():
-                return self._rules.answer(booth, request)
+                return self._rules.answer(principal, request)
             case m.PageReply():
-                return self._rules.page_reply(booth, request)
+                return self._rules.page_reply(principal, request)
             case m.Leave():
-                session = self._rules.leave(booth, request)
+                session = self._rules.leave(principal, request)
                 if session is not None:
                     self._look_ahead.forget(session)
-                    self._entrance.note_leaving(booth, request.token)
+                    self._entrance.note_leaving(principal, request.token)
                 return m.Done()
             case m.Sample():
                 prepared = self._await(call, self._look_ahead.sample())
@@ -170,13 +170,13 @@ class Service:
                 return None
 
     def _next(self, call: _Call, request: m.Next) -> m.Reply | None:
-        booth = call.principal
-        turn = self._rules.turn(booth, request)
-        self._entrance.note_activity(booth, request.token)
-        if isinstance(turn, m.Done) and booth.is_browser:
-            session, _ = self._rules.held(booth, request)
+        principal = call.principal
+        turn = self._rules.turn(principal, request)
+        self._entrance.note_activity(principal, request.token)
+        if isinstance(turn, m.Done) and principal.is_browser:
+            session, _ = self._rules.held(principal, request)
             self._look_ahead.forget(session.id)
-            return self._entrance.completion(booth, session)
+            return self._entrance.completion(principal, session)
         if not isinstance(turn, Turn):
             return turn
         prepared = self._await(call, self._look_ahead.current(turn.session, turn.slot))

@@ -13,7 +13,7 @@ from faceserver.storage.store import Store
 class Visits:
     def __init__(self, store: Store, flow: Flow) -> None:
         self._store, self._flow = store, flow
-        self._settings = flow.worded(None)
+        self._settings = flow.settings
 
     def standing(self, session: SessionRecord) -> m.Standing:
         holds = self._store.holds(session=session.id)

@@ -46,7 +46,7 @@ class Withdrawal:
     copies: list[Trace] = field(default_factory=list)
 
 
-def standing(study: Study, participant: str) -> Holdings:
+def holdings(study: Study, participant: str) -> Holdings:
     key = folded(participant)
     roster = study.roster() or {}
     with study.snapshot() as store:
