@@ -44,6 +44,11 @@ def rows(path):
         return list(csv.DictReader(file))
 
 
+def people(folder):
+    with Study(folder).snapshot() as store:
+        return store.people()
+
+
 def stored(folder, participant):
     """The participant's answered trials."""
     with Study(folder).snapshot() as store:

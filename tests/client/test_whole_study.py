@@ -1,51 +1,13 @@
 """Two languages, consent, questions, debriefing and two visits in the real window, with a kill on each kind of page."""
 
 from faceserver.settings.texts import ENGLISH, JAPANESE
-from faceserver.study.folder import Study
-from helpers import side, stored
+from helpers import people, side, stored
+from studies import with_every_page
 
 LONG = "\\n\\n".join(
     f"第{number}項　" + "参加は自由であり、いつでもやめることができます。" * 4 for number in range(1, 7)
 )
-STUDY = f"""
-languages = ["en", "ja"]
-trials = 2
-visits = 2
-
-[consent]
-version = "v3"
-pages.en = ["About the study", "Do you agree?"]
-pages.ja = ["{LONG}", "同意しますか？"]
-
-[[questions]]
-name = "hand"
-text = {{ en = "Which hand?", ja = "利き手はどちらですか？" }}
-options = {{ en = ["left", "right"], ja = ["左手", "右手"] }}
-
-[[questions]]
-name = "age"
-type = "number"
-text = {{ en = "Your age?", ja = "年齢を教えてください。" }}
-minimum = 18
-maximum = 99
-
-[[questions]]
-name = "remark"
-type = "text"
-when = "after"
-text = {{ en = "Any remarks?", ja = "ご感想をお書きください。" }}
-
-[debrief]
-pages = {{ en = "It was about taste.", ja = "好みについての研究でした。" }}
-
-[timing]
-fixation_s = 0.1
-"""
-
-
-def people(folder):
-    with Study(folder).snapshot() as store:
-        return store.people()
+STUDY = with_every_page("trials = 2\nvisits = 2\n[timing]\nfixation_s = 0.1", consent_ja=LONG)
 
 
 class Operator:

@@ -14,6 +14,7 @@ from facecommon.errors import FacelabError
 from faceserver.study.folder import Study
 from helpers import rows, stored, take_part
 from lab import command, contents, enrol, holding, mode
+from studies import with_every_page
 
 MIXED = """trials = 4
 [[tasks]]
@@ -31,22 +32,13 @@ question = "How much?"
 labels = ["little", "much"]
 levels = 5
 """
-ASKING = """trials = 2
+ASKING = with_every_page("""trials = 2
 visits = 2
-languages = ["en", "ja"]
-[[questions]]
-name = "hand"
-text = { en = "Which hand?", ja = "利き手は？" }
-options = { en = ["left", "right"], ja = ["左", "右"] }
-[[questions]]
-name = "age"
-type = "number"
-text = { en = "Age?", ja = "年齢は？" }
 [[questions]]
 name = "visit"
 type = "text"
 text = { en = "How was your visit?", ja = "ご感想は？" }
-"""
+""")
 
 
 def test_each_format_has_its_own_columns_and_the_codebook_explains_them_all(make_study, tmp_path):
@@ -105,7 +97,7 @@ def test_pilots_are_apart_and_marked(make_study, tmp_path):
     command("export", folder, "--out", tmp_path / "real")
     with pytest.raises(FacelabError, match="kept apart"):
         command("export", folder, "--out", tmp_path / "real", "--pilot")
-    assert "pilot sessions" in command("export", folder, "--out", tmp_path / "pilot", "--pilot")
+    assert "of 1 pilot session to" in command("export", folder, "--out", tmp_path / "pilot", "--pilot")
     assert (tmp_path / "pilot" / "PILOT-export.txt").exists()
     assert {row["pilot"] for row in rows(tmp_path / "pilot" / "trials.csv")} == {"TRUE"}
 

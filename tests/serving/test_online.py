@@ -5,15 +5,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+import online
 from faceclient import connect
 from facecommon import messages as m
 from faceserver.serving import limits
-from faceserver.serving.online import links
 from faceserver.serving.online.line import SILENCE_S, Line
 from faceserver.serving.principal import Principal
-from faceserver.storage.records import LinkTerms
 from faceserver.study.folder import Study
-from helpers import faceserver, stored, take_part
+from helpers import faceserver, people, stored, take_part
 from lab import command
 
 SMALL = "trials = 2\n[display]\nsize_px = 32\n"
@@ -49,17 +48,12 @@ class Browser:
         return replies
 
 
-def make_link(folder, participant=None, days=1, places=5, **terms):
-    terms = LinkTerms(places=places, expires_at=links.expiry(days), **terms)
-    with Study(folder).store() as store, store.transaction():
-        if participant:
-            return links.personal_link(store, "http://127.0.0.1", participant, terms)[1]
-        return links.panel_link(store, "http://127.0.0.1", "web", None, terms)[1]
+def make_link(folder, participant=None, **terms):
+    return online.make_link(folder, "http://127.0.0.1", participant, **terms)
 
 
 def enrolled(folder):
-    with Study(folder).snapshot() as store:
-        return [person.participant for person in store.people()]
+    return [person.participant for person in people(folder)]
 
 
 def test_a_browser_sees_no_coordinates_or_checks_and_gets_its_code_only_at_the_end(make_study, serve, monkeypatch):

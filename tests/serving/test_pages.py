@@ -8,40 +8,12 @@ import pytest
 from faceclient import FacelabError, Refused, connect
 from facecommon import messages as m
 from faceserver.serving import visits
-from faceserver.study.folder import Study
-from helpers import points, take_part
+from helpers import people, points, take_part
+from studies import with_every_page
 
-STUDY = """
-languages = ["en", "ja"]
-trials = 2
-visits = 2
-
-[consent]
-version = "v3"
-pages.en = ["About the study", "Do you agree?"]
-pages.ja = ["研究について", "同意しますか？"]
-
-[[questions]]
-name = "hand"
-text = { en = "Which hand?", ja = "利き手は？" }
-options = { en = ["left", "right"], ja = ["左", "右"] }
-
-[[questions]]
-name = "age"
-type = "number"
-text = { en = "Age?", ja = "年齢は？" }
-minimum = 18
-maximum = 99
-
-[[questions]]
-name = "remark"
-type = "text"
-when = "after"
-text = { en = "Remarks?", ja = "ご感想は？" }
-
-[debrief]
-pages = { en = "It was about taste.", ja = "好みの研究でした。" }
-"""
+STUDY = with_every_page("trials = 2\nvisits = 2")
+HAND, AGE, REMARK = "利き手はどちらですか？", "年齢を教えてください。", "ご感想をお書きください。"
+DEBRIEF = "好みについての研究でした。"
 REPLIES = {"language": 1, "question hand": 0, "question age": 21.0, "question remark": " =楽しい "}
 
 
@@ -60,11 +32,6 @@ class Reader:
         return self.replies.get(page.name)
 
 
-def people(folder):
-    with Study(folder).snapshot() as store:
-        return store.people()
-
-
 def refusal(action):
     with pytest.raises(Refused) as caught:
         action()
@@ -79,8 +46,8 @@ def test_two_visits_ask_everything_once_in_the_persons_language(make_study, serv
         unconfirmed = refusal(lambda: booth.session("P01"))
         after = take_part(booth, "p01", new_visit=True, on_page=second)
         assert refusal(lambda: booth.session("P01", new_visit=True)).code == "finished"
-    assert first.seen[1:] == ["研究について", "同意しますか？", "利き手は？", "年齢は？", "ご感想は？"]
-    assert second.seen == ["好みの研究でした。"]
+    assert first.seen[1:] == ["研究について", "同意しますか？", HAND, AGE, REMARK]
+    assert second.seen == [DEBRIEF]
     assert (standing.state, standing.visit, standing.visits, standing.language) == ("returning", 1, 2, "ja")
     assert unconfirmed.code == "returning" and "回目" in str(unconfirmed)
     assert before[0].question == "どちらの顔がより魅力的ですか？" and before[0].question in after[0].message
@@ -103,7 +70,7 @@ def test_declining_or_leaving_before_consent_stores_nothing(make_study, serve):
     assert (folder / "study.sqlite").read_bytes() == untouched
 
 
-@pytest.mark.parametrize("page", ["年齢は？", "ご感想は？", "好みの研究でした。"])
+@pytest.mark.parametrize("page", [AGE, REMARK, DEBRIEF])
 def test_a_session_resumes_at_its_page_after_a_restart(make_study, serve, page):
     folder, again = make_study(STUDY.replace("visits = 2", "")), Reader()
     running = serve(folder)

@@ -3,8 +3,7 @@
 import time
 
 from browsers import PHONE
-from faceserver.study.folder import Study
-from helpers import eventually, stored
+from helpers import eventually, people, stored
 from online import Caller
 
 QUICK = "[timing]\nfixation_s = 0.05\n"
@@ -15,11 +14,6 @@ KEYS = ["ArrowLeft", "ArrowRight"]
 def answer(tab, position, place=0):
     tab.wait(f"trial {position}")
     tab.press(KEYS[place])
-
-
-def people(site):
-    with Study(site.folder).snapshot() as store:
-        return store.people()
 
 
 def test_reloading_back_a_second_tab_and_a_restart_lose_and_double_nothing(make_site, visit):
@@ -82,7 +76,7 @@ def test_a_small_window_is_told_before_consent_and_declining_stores_nothing(make
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         tab.press(key)
     tab.wait("declined")
-    assert "experimenter" not in tab.text() and people(site) == []
+    assert "experimenter" not in tab.text() and people(site.folder) == []
 
 
 def test_refusals_and_the_line_are_in_the_browsers_language(make_site, visit):
@@ -96,7 +90,7 @@ def test_refusals_and_the_line_are_in_the_browsers_language(make_site, visit):
     faces = seated.begin()
     tab.page.goto(url.replace("{ID}", "second"))
     tab.wait("line")
-    assert "1 番目" in tab.text() and len(people(site)) == 1
+    assert "1 番目" in tab.text() and len(people(site.folder)) == 1
     assert seated.ask(seated.answer(faces, 0), seated.next(2)).reply["type"] == "completion"
     tab.wait("message")
     assert "two faces" in tab.text()

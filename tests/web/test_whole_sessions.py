@@ -3,32 +3,12 @@
 import pytest
 
 from browsers import DESKTOP, PHONE, assert_shows, open_firefox
-from faceserver.study.folder import Study
-from helpers import eventually, rows, stored
+from helpers import eventually, people, rows, stored
 from lab import command
+from studies import with_every_page
 
-STUDY = """
-languages = ["en", "ja"]
+TASKS = """
 trials = 2
-[consent]
-pages.en = ["About <b>the</b> study <img src=x onerror=alert(1)>", "Do you agree?"]
-pages.ja = ["研究<b>について</b>", "同意しますか？"]
-[[questions]]
-name = "hand"
-text = { en = "Which hand?", ja = "利き手は？" }
-options = { en = ["left", "right"], ja = ["左", "右"] }
-[[questions]]
-name = "age"
-type = "number"
-text = { en = "Age?", ja = "年齢は？" }
-minimum = 18
-[[questions]]
-name = "remark"
-type = "text"
-when = "after"
-text = { en = "Remarks?", ja = "ご感想は？" }
-[debrief]
-pages = { en = "It was about taste.", ja = "好みの研究でした。" }
 [[tasks]]
 name = "attractive"
 [[tasks]]
@@ -48,6 +28,9 @@ size_px = 384
 [online]
 smallest_px = 100
 """
+STUDY = with_every_page(
+    TASKS, consent_en="About <b>the</b> study <img src=x onerror=alert(1)>", consent_ja="研究<b>について</b>"
+)
 # By the number of faces: the targets to pick in a task's two trials, from 0.
 PICKS = {2: [[1], [0]], 4: [[3], [1]], 5: [[4, 0], [1, 2]], 1: [[6], [0]]}
 
@@ -113,8 +96,7 @@ def check_records(site, shown, *, language, keys):
         assert trial.mouse == (not keys or trial.trial == 2)
         assert trial.face_device_px == faces[0].width
         assert not (trial.shown_twice or trial.left_full_screen)
-    with Study(site.folder).snapshot() as store:
-        (person,) = store.people()
+    (person,) = people(site.folder)
     assert (person.language, person.answers) == (language, {"hand": "right", "age": "21", "remark": "=ok"})
     return trials
 
