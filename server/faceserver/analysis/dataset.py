@@ -95,7 +95,6 @@ class Records:
     trials: dict[int, list[TrialRecord]]  # by session; answered ones only
     holds: dict[int, Hold]
     events: list[Event]
-    about: dict[int, dict[str, str]]  # by session; the participant list's columns
 
     @property
     def box(self) -> Box:
@@ -155,7 +154,6 @@ def read_records(study: Study, *, pilot: bool = False) -> Records:
             trials={session.id: store.trials(session.id, 1, session.answered) for session in sessions},
             holds={hold.id: hold for hold in store.holds()},
             events=store.events(),
-            about={session.id: session.person.about for session in sessions},
         )
 
 

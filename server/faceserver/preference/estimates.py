@@ -142,11 +142,6 @@ class Estimates(ABC):
         variance = grid.variance()  # first, since it may refuse
         return grid.mean(), variance
 
-    @one_thread()
-    def grid_mean(self, points_per_axis: int = 9, dtype: DTypeLike = np.float64) -> Array:
-        """The first half of `grid`, for much less."""
-        return PosteriorGrid(self._posterior, whole(points_per_axis, "points_per_axis", 2), dtype).mean()
-
     def _shown_together(self, points: ArrayLike, at_least: int) -> Array:
         x = self._bounds.checked(points, "points")
         whole(len(x), "the number of points", at_least, MAX_TOLD_OPTIONS)

@@ -64,7 +64,7 @@ class Population:
         count = basis.polynomials  # the features start with these
         weights = np.zeros((len(tastes), _feature_count(basis.dims)))
         weights[:, :count] = tastes[:, :count] / np.sqrt(RAW_VARIANCES[basis.kinds[:count]])
-        weights *= np.exp(log_consistencies.mean())
+        weights *= np.exp(log_consistencies).mean()
         return cls(
             people=len(answered),
             lows=lows,
@@ -135,11 +135,12 @@ def _feature_count(dims: int) -> int:
 
 
 def _newcomers(draw: Draw, basis: Basis, rng: np.random.Generator) -> Array:
-    """(count, q) the utilities of people who were not in the study, each with an SD of 1."""
+    """(count, q) the utilities of people who were not in the study, each with an SD of 1.
+
+    All have the typical relevances. One that scales a slope and its curvature together leaves the ideal where it is,
+    but a Gaussian with that variance would take it for doubt about the ideal, and overshoot after a few answers.
+    """
     noise = rng.standard_normal((len(basis.kinds), NEWCOMERS_PER_DRAW))
-    deviations = np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
-    relevances = np.ones((NEWCOMERS_PER_DRAW, basis.dims + 1))
-    relevances[:, :-1] = rng.lognormal(0, draw.relevance_sd, (NEWCOMERS_PER_DRAW, basis.dims))
-    weights = (draw.effects[0] + deviations) * relevances[:, basis.axes]
+    weights = draw.effects[0] + np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
     weights[:, ~draw.weights.any(0)] = 0  # terms of which the answers say nothing
     return np.asarray(weights / np.linalg.norm(weights, axis=1, keepdims=True))

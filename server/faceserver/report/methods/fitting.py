@@ -111,4 +111,4 @@ def _flagged(findings: Findings) -> str:
     people = len({participant for _, participant in raised})
     reasons = Counter(flag for flag, _ in raised)
     details = "; ".join(f"{flag}: {count}" for flag, count in sorted(reasons.items()))
-    return f"{counted(people, 'participant')} met them ({details}) and {was(people)} kept in the analysis."
+    return f"{counted(people, 'participant')} met these rules ({details}) and {was(people)} kept in the analysis."
