@@ -39,9 +39,21 @@ PEOPLE = {
     "alike at 1.7": lambda seed: member(seed, centre=1.7 * PC1, spread=0.15),
     "five kinds": lambda seed: of_any_kind(seed, noise=0.5),
     "five kinds, noisy": lambda seed: of_any_kind(seed, noise=1.5),
-    "irregular": lambda seed: irregular(seed, share=0.7),
+    "wide": lambda seed: member(seed, spread=1.5),
+    "wide, noisy": lambda seed: member(seed, spread=1.5, noise=1.5),
+    "close": lambda seed: member(seed, spread=0.25),
+    "close, noisy": lambda seed: member(seed, spread=0.25, noise=1.5),
+    "irregular, 0.1": lambda seed: irregular(seed, share=0.1),
+    "irregular, 0.5": lambda seed: irregular(seed, share=0.5),
+    "irregular, 0.9": lambda seed: irregular(seed, share=0.9),
 }
-SIZES = dict(zip(PEOPLE, [60, 40, 60, 20, 20, 20, 30, 30, 30], strict=True))
+SIZES = dict.fromkeys(PEOPLE, 30) | {
+    "scattered": 150,
+    "scattered, noisy": 150,
+    "scattered, shifted": 90,
+    "five kinds": 90,
+    "five kinds, noisy": 90,
+}
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,11 @@ class Contests:
     def gains(self, sets: Indices) -> Array:
         """(s, size) -> (s,) over each possible winner, its chance times how far it would move the targets."""
         size = sets.shape[1]
-        orders = np.array([np.roll(sets, -place, axis=1).T for place in range(size)])  # (winner, place, s)
-        winners, *losers = np.hstack(list(orders))
-        against = winners * len(self.gaps) + np.array(losers)  # (size - 1, size × s) flat indices
-        among = np.array(losers)[:, None] * len(self.gaps) + np.array(losers)
+        rotations = np.add.outer(np.arange(size), np.arange(size)) % size
+        orders = sets.T[rotations].reshape(size, -1)  # (place, size × s) each set once with each member first
+        winners, losers = orders[0], orders[1:]
+        against = winners * len(self.gaps) + losers  # flat indices
+        among = losers[:, None] * len(self.gaps) + losers
 
         def inner_products(squared_lengths: Array) -> Array:
             """Of the winner's differences from the losers, by the law of cosines."""

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 
 from faceserver.preference import laplace
 from faceserver.preference.history import History
-from faceserver.preference.kernel import Array, Kernel
+from faceserver.preference.kernel import Array, Kernel, single
 from faceserver.preference.likelihoods.base import HABITS, TIME_HABITS
 from faceserver.preference.observations import Observations
 from faceserver.preference.priors import KernelPrior
@@ -21,8 +21,7 @@ REFIT_OTHERS_AT = (10, 15, 20, 30, 40, 50, 70, 100, 140, 200, 300, 500)
 REFIT_TIMES_AT = (6, 10, 15, 20, 30, 50, 80, 140, 300)
 MAX_REFIT_POINTS = 600  # beyond this, more answers say little more of the kernel, and take long
 MAX_SURPRISE = 9.0  # in SD of the prior; kernels beyond it are too extreme to compute with
-RPROP_STRIDE, RPROP_REACH = 0.35, 3.5
-FEW_STEPS, MORE_STEPS, MANY_ANSWERS = 8, 15, 40  # many answers can move the kernel farther from its prior
+RPROP_STEPS, RPROP_STRIDE, RPROP_REACH = 10, 0.35, 3.5
 
 
 class Hyperparameters(NamedTuple):
@@ -38,7 +37,8 @@ def most_probable(prior: KernelPrior, history: History) -> Hyperparameters:
         found = _refit(prior, untimed.first(_last_refit(REFIT_PAIRS_AT, len(history))))
     else:
         affordable = int((np.cumsum([entry.size for entry in history.entries]) <= MAX_REFIT_POINTS).sum())
-        found = _refit(prior, untimed.first(_last_refit(REFIT_OTHERS_AT, affordable)))
+        # Without the latest answer, so that one refit serves every answer that look-ahead prepares for.
+        found = _refit(prior, untimed.first(max(_last_refit(REFIT_OTHERS_AT, affordable) - 1, 0)))
     if not history.timed:
         return found
     timing = _refit_times(prior, history.first(_last_refit(REFIT_TIMES_AT, len(history))))
@@ -74,7 +74,7 @@ def _refit_times(prior: KernelPrior, history: History) -> Array:
         sites.sweep(other_habits + timing)
         return np.where(about_times, sites.gradient_by_habits(other_habits + timing), 0.0)
 
-    return _rprop(gradient, size=HABITS, steps=FEW_STEPS)
+    return _rprop(gradient, size=HABITS)
 
 
 def _by_laplace(prior: KernelPrior, data: Observations) -> Array:
@@ -103,25 +103,25 @@ def marginal_likelihood(kernel: Kernel, data: Observations, start: Array) -> tup
 
 def _by_propagation(prior: KernelPrior, data: Observations) -> tuple[Array, Array]:
     sites = data.started(prior.kernel(np.zeros(prior.size)))
+    data = data.in_single_precision()  # a rough gradient will do
 
     def gradient(position: Array) -> Array:
         u, habits = np.split(position, [prior.size])
-        kernel = prior.kernel(u)
+        kernel = prior.kernel(u).in_single_precision()
         rbf = kernel.rbf(data.points, data.points)
         sites.mean, sites.covariance = data.prior(kernel, rbf)
         sites.sweep(habits)
-        by_scales = gradient_by_scales(kernel, data, rbf, sites.gradient_by_covariance())
+        by_scales = gradient_by_scales(kernel, data, rbf, single(sites.gradient_by_covariance()))
         return np.concatenate([by_scales @ prior.loadings, sites.gradient_by_habits(habits)])
 
-    steps = FEW_STEPS if data.answers < MANY_ANSWERS else MORE_STEPS
-    u, habits = np.split(_rprop(gradient, size=prior.size + HABITS, steps=steps), [prior.size])
+    u, habits = np.split(_rprop(gradient, size=prior.size + HABITS), [prior.size])
     return u, habits
 
 
-def _rprop(likelihood_gradient: Callable[[Array], Array], *, size: int, steps: int) -> Array:
+def _rprop(likelihood_gradient: Callable[[Array], Array], *, size: int) -> Array:
     """The mode under a standard normal prior. A rough gradient will do, so the sites need only one sweep per step."""
     position, previous, stride = np.zeros(size), np.zeros(size), np.full(size, RPROP_STRIDE)
-    for _ in range(steps):
+    for _ in range(RPROP_STEPS):
         gradient = likelihood_gradient(position) - position
         stride *= np.where(gradient * previous < 0, 0.5, 1.2)
         # The prior's curvature is 1, so the top is hardly ever farther away than the slope is steep.

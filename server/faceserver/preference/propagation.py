@@ -92,7 +92,7 @@ class Propagation:
 
     def solve(self) -> None:
         """Conditions the prior on the sites, and finds their cavities."""
-        total = self.covariance.copy()
+        total = self.covariance.astype(float, order="C")
         for part in self.parts:
             part.block.diagonal(total)[...] += part.noise
         self.whitener = triangular_inverse(cholesky(total))

@@ -50,13 +50,14 @@ def balanced_trial(
     contest, first = contests[number], int(firsts[number])
 
     rng = np.random.default_rng([seed, number])
+    seen = _points_of(earlier[:block_start], learner.dims)
+    ideal = _ideal(learner, block, seen, seed)
     if contest.members:
-        seen = _points_of(earlier[:block_start], learner.dims)
-        points, roles = _panel(_ideal(learner, block, seen, seed), max(faces, 4), seen, seed)
+        points, roles = _panel(ideal, max(faces, 4), seen, seed)
         members = list(contest.members)
     else:
         seen = _points_of(earlier[: block_start + first], learner.dims)
-        points, roles = _new_faces(learner, contest, seen, rng)
+        points, roles = _new_faces(learner, ideal, contest, seen, rng)
         members = list(range(contest.size))
 
     start = (len(block) - first) * faces
@@ -80,9 +81,11 @@ def _contests(faces: int, count: int) -> list[_Contest]:
     return contests
 
 
-def _new_faces(learner: Learner, contest: _Contest, seen: Array, rng: np.random.Generator) -> tuple[Array, list[str]]:
+def _new_faces(
+    learner: Learner, ideal: Array, contest: _Contest, seen: Array, rng: np.random.Generator
+) -> tuple[Array, list[str]]:
     """The liked face and its rivals that are furthest apart in utility, among those that are equally familiar."""
-    pool = _unseen(_candidates(learner, seen, rng), seen)
+    pool = _unseen(_candidates(learner, ideal, seen, rng), seen)
     low, high = _utility_range(learner, pool)
     familiarity = closeness(pool, seen).T
     lead = familiarity[:, :, None] - familiarity[:, None, :]  # (measure, liked, rival)
@@ -103,7 +106,7 @@ def _new_faces(learner: Learner, contest: _Contest, seen: Array, rng: np.random.
 def far_apart(learner: Learner, count: int, earlier: Sequence[TrialRecord], rng: np.random.Generator) -> Array:
     """The most surely liked of some new faces, then the `count` most surely disliked, however familiar they are."""
     seen = _points_of(earlier, learner.dims)
-    pool = _unseen(_candidates(learner, seen, rng), seen)
+    pool = _unseen(_candidates(learner, learner.best(), seen, rng), seen)
     low, high = _utility_range(learner, pool)
     return pool[[low.argmax(), *np.argsort(high)[:count]]]
 
@@ -148,10 +151,10 @@ def _turned(ideal: Array, rng: np.random.Generator) -> Array:
     return np.asarray(points[points @ ideal <= 0.5 * (ideal @ ideal)])
 
 
-def _candidates(learner: Learner, seen: Array, rng: np.random.Generator) -> Array:
+def _candidates(learner: Learner, best: Array, seen: Array, rng: np.random.Generator) -> Array:
     """Points around the best, and points downhill of the least liked faces seen, which are as close to one of those."""
     half = CANDIDATES // 2
-    around_best = learner.best() + rng.uniform(0.1, 1.3, (half, 1)) * _directions(half, learner.dims, rng)
+    around_best = best + rng.uniform(0.1, 1.3, (half, 1)) * _directions(half, learner.dims, rng)
 
     starts = seen if len(seen) else rng.uniform(-EDGE, EDGE, (half, learner.dims))
     utilities, slopes = learner.slope(starts)

@@ -2,7 +2,6 @@
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from scipy.special import logsumexp
 
 from faceserver.preference.kernel import Array
 
@@ -30,11 +29,16 @@ def closeness(points: Array, seen: Array) -> Array:
     if len(seen) == 0:
         return np.zeros((len(points), 2))
     apart = distances(points, seen)
-    summed = logsumexp(-0.5 * np.square(apart / RESEMBLANCE), axis=1)
-    return np.column_stack([-apart.min(axis=1), summed * RESEMBLANCE**2])
+    nearest = apart.min(axis=1)
+    # Relative to the nearest, so that the sum never rounds to 0.
+    similarities = np.exp((np.square(nearest)[:, None] - np.square(apart)) / (2 * RESEMBLANCE**2))
+    summed = np.log(similarities.sum(axis=1)) * RESEMBLANCE**2 - np.square(nearest) / 2
+    return np.column_stack([-nearest, summed])
 
 
 def familiarity(points: Array, seen: Array) -> Array:
     """(n, 3) showings of the same face, showings of look-alikes, and closeness to the nearest seen face."""
-    counts = [showings(points, seen, radius) for radius in (SAME_FACE, LOOK_ALIKE)]
-    return np.column_stack([*counts, closeness(points, seen)[:, 0]])
+    if len(seen) == 0:
+        return np.zeros((len(points), 3))
+    apart = distances(points, seen)
+    return np.column_stack([(apart < SAME_FACE).sum(axis=1), (apart < LOOK_ALIKE).sum(axis=1), -apart.min(axis=1)])
