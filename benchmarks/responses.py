@@ -1,4 +1,4 @@
-"""Other answers than plain pairs, with simulated people: `formats`, `intervals`, `prior` and `speed`."""
+"""Other answers than plain pairs, with simulated people: `formats`, `times`, `prior` and `speed`."""
 
 import time
 from dataclasses import replace
@@ -98,8 +98,16 @@ def score(job):
     return accuracy(job, session(job)[0])
 
 
-def score_interval(job):
-    return interval(job, session(job)[0])
+def score_with_interval(job):
+    answers, _ = session(job)
+    return accuracy(job, answers) | interval(job, answers)
+
+
+def score_times(job):
+    """How much the times change the regret, with the same pairs and choices."""
+    answers, _ = session(job)
+    timed, untimed = accuracy(job, answers), accuracy(job, [replace(answer, rt=None) for answer in answers])
+    return {name: timed[name] - untimed[name] for name in timed}
 
 
 @cache
@@ -126,21 +134,22 @@ def everyone(way, families, seeds, trials=100, with_prior=False):
 
 @app.command()
 def formats(ways: list[str], seeds: int = 40, first_seed: int = 1000, trials: int = 100, held_out: bool = False):
-    """Regret and map for ways of answering, such as "pairs with times", "best-worst of 4" or "generous ratings"."""
+    """Regret, map and intervals for ways of answering, such as "best-worst of 4" or "generous ratings"."""
     families, chosen = HELD_OUT if held_out else FAMILIES, range(first_seed, first_seed + seeds)
-    summarise({way: everyone(way, families, chosen, trials) for way in ways})
+    for way in ways:
+        groups = {family: everyone(way, [family], chosen, trials) for family in families}
+        summarise(groups | {way: everyone(way, families, chosen, trials)}, score_with_interval)
 
 
 @app.command()
-def intervals(ways: list[str], seeds: int = 8, first_seed: int = 1000):
-    """Coverage and width of the 90% intervals on the best face, in each family."""
+def times(seeds: int = 40, first_seed: int = 1000, trials: int = 25):
+    """What each kind of response time adds to the regret."""
     chosen = range(first_seed, first_seed + seeds)
-    groups = {f"{way}, {family}": everyone(way, [family], chosen) for way in ways for family in FAMILIES + HELD_OUT}
-    summarise(groups, score_interval)
+    summarise({way: everyone(way, FAMILIES, chosen, trials) for way in CLOCKS if way != "pairs"}, score_times)
 
 
 @app.command()
-def prior(seeds: int = 100, first_seed: int = 1000):
+def prior(seeds: int = 200, first_seed: int = 1000):
     """A prior from 20 people, for others like them and for people of other kinds."""
     groups = {}
     for name, families in {"Members": ["member"], "Strangers": ["linear", "gp", "extremes", "saddle"]}.items():

@@ -47,7 +47,10 @@ def test_groups_that_disagree_and_then_move_to_one_ideal_differ_by_task(crowds):
     after = two_groups(crowds["near"][:6], crowds["near"][6:])
     turned = [replace(person.profile, best=np.roll(person.profile.best, 1, axis=1)) for person in after]
     after = [Profiled(person.member, profile) for person, profile in zip(after, turned, strict=True)]
-    results = {(result.kind, result.scope): result for result in comparisons({"one": before, "two": after}, {})}
+    results = {
+        (result.contrast.kind, result.contrast.scope): result
+        for result in comparisons({"one": before, "two": after}, {})
+    }
     assert results["tasks", "same participants"].p < 0.03
     assert results["groups", "one"].p < 0.01
     interaction = results["group by task", "one to two"]
@@ -71,7 +74,7 @@ def test_few_people_in_two_tasks_are_exact(crowds, size, possible):
 def test_a_group_of_one_and_tasks_without_common_people_are_not_tested(crowds):
     tasks = {"one": two_groups(crowds["far"][:1], crowds["near"][:3]), "two": named(crowds["far"][:3], first_key=500)}
     results = comparisons(tasks, {})
-    assert [result.sizes for result in results] == [(1, 3), (0, 0)]
+    assert [result.contrast.sizes for result in results] == [(1, 3), (0, 0)]
     assert all(np.isnan(result.p_holm) and not result.can_be_significant for result in results)
 
 
@@ -81,7 +84,7 @@ def test_a_slope_along_a_number_leaves_out_those_without_one_and_does_not_change
     people += named(crowds["far"][:4], 20, numbers={"age": 47}, group="b") + named(crowds["far"][4:6], 30)
     groups, age = comparisons({"task": people}, {})
     assert groups.p_holm == groups.p
-    assert age.sizes[0] == 12 and age.p < 0.005
+    assert age.contrast.sizes[0] == 12 and age.p < 0.005
     assert age.differences.estimate == pytest.approx([0.1, 0, 0], abs=0.025)
     assert [label for label, _ in age.points] == ["age up to 20", "age from 47"]
 
@@ -89,7 +92,11 @@ def test_a_slope_along_a_number_leaves_out_those_without_one_and_does_not_change
 def test_other_labels_make_groups_too(crowds):
     people = named(crowds["near"][:5], labels={"site": "x"}) + named(crowds["far"][:5], 10, labels={"site": "y"})
     (result,) = comparisons({"task": people}, {})
-    assert (result.column, result.first, result.second) == ("site", "x", "y") and result.p < 0.05
+    assert (result.contrast.column, result.contrast.first, result.contrast.second) == (
+        "site",
+        "x",
+        "y",
+    ) and result.p < 0.05
 
 
 def test_results_depend_on_neither_order_nor_keys(crowds):

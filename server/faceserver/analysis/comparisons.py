@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from faceserver.analysis.contrasts import Contrast, Kind
+from faceserver.analysis.contrasts import Contrast
 from faceserver.analysis.estimates import Interval, unknown
 from faceserver.analysis.permutation import ALPHA, RELABELLINGS, effect_on_best, holm, permutation_test
 from faceserver.analysis.profiles import bounds_of
@@ -14,12 +14,7 @@ from faceserver.preference.kernel import Array
 
 @dataclass(frozen=True, kw_only=True)
 class Comparison:
-    kind: Kind
-    column: str  # that holds the groups or the number; empty between tasks
-    first: str
-    second: str
-    scope: str
-    sizes: tuple[int, int]
+    contrast: Contrast
     differences: Interval[Array]  # in the mean ideal: second less first, or per unit of the number
     component_p: Array
     points: list[tuple[str, Array]]
@@ -34,12 +29,7 @@ class Comparison:
 def compare(contrast: Contrast, points: Sequence[Array], *, dims: int, family_size: int) -> Comparison:
     """`points` has each side's best point. A large family of tests needs finer p-values for Holm's correction."""
     untested = Comparison(
-        kind=contrast.kind,
-        column=contrast.column,
-        first=contrast.first,
-        second=contrast.second,
-        scope=contrast.scope,
-        sizes=contrast.sizes,
+        contrast=contrast,
         differences=unknown(dims),
         component_p=np.full(dims, np.nan),
         points=[(label, point) for (label, _), point in zip(contrast.sides, points, strict=True)],
@@ -63,7 +53,7 @@ def compare(contrast: Contrast, points: Sequence[Array], *, dims: int, family_si
 def corrected(comparisons: Sequence[Comparison]) -> list[Comparison]:
     """Holm's correction within each kind and column, so that adding ages does not change the groups' result."""
     results = list(comparisons)
-    families = [(comparison.kind, comparison.column) for comparison in comparisons]
+    families = [(comparison.contrast.kind, comparison.contrast.column) for comparison in comparisons]
     for name in set(families):
         family = [row for row, own in enumerate(families) if own == name]
         adjusted = holm([comparisons[row].p for row in family])

@@ -92,10 +92,12 @@ def _climb(function: Callable[[Array], Array], starts: Array, axes: Array) -> fl
     """The highest value reached from any start, by moving to the best grid point along one axis at a time."""
     points, dims = starts, len(axes)
     moved_axis = np.repeat(np.eye(dims, dtype=bool), GRID_POINTS, axis=0)  # (moves, dims)
-    heights = function(points)
-    while True:
+    heights, highest = function(points), -np.inf
+    while len(points):
+        highest = max(highest, heights.max())
         moves = np.where(moved_axis, axes.reshape(-1, 1), points[:, None])  # (starts, moves, dims)
         values = function(moves.reshape(-1, dims)).reshape(len(points), -1)
-        if (values.max(axis=1) <= heights + 1e-9).all():
-            return float(heights.max())
-        points, heights = moves[np.arange(len(points)), values.argmax(axis=1)], values.max(axis=1)
+        rose = values.max(axis=1) > heights + 1e-9
+        points, first = np.unique(moves[rose, values[rose].argmax(axis=1)], axis=0, return_index=True)
+        heights = values[rose].max(axis=1)[first]
+    return float(highest)

@@ -51,7 +51,8 @@ def together(findings: Findings, covariates: Sequence[str]) -> Together:
     }
     retests = [retest for task, results in findings.results.items() for retest in _retests(task, results)]
     found = statistics(members)
-    kinds = {comparison.kind for comparison in found.comparisons if comparison.column in ("group", "")}
+    contrasts = [comparison.contrast for comparison in found.comparisons]
+    kinds = {contrast.kind for contrast in contrasts if contrast.column in ("group", "")}
     if {"groups", "tasks"} <= kinds and "group by task" not in kinds:
         notes.append(f"Group by task was not tested, since that would take over {MAX_GROUP_BY_TASK} tests.")
     return Together(statistics=found, retests=retests, notes=notes)

@@ -26,7 +26,6 @@ class Fit:
     def __init__(self, model: ModelSpec, history: History, population: borrowing.PopulationPrior | None) -> None:
         self._model, self._population = model, population
         self._plain_pairs = history.plain_pairs
-        self._interval_rule = intervals.WIDE if model.wide_intervals else intervals.NARROW
         self._prior = PRIORS[model.prior](history.dims)
         self._found = most_probable(self._prior, history)
         self.data = Observations(history, self._found.habits)
@@ -49,21 +48,21 @@ class Fit:
     def plausible(self) -> tuple[list[Surfaces], Array]:
         """Utility functions drawn with the kernel's scales drawn too, and the maximum of each."""
         rng = np.random.default_rng(0)
-        rule = self._interval_rule
+        rule = intervals.WIDE if self._model.wide_intervals else intervals.NARROW
         chain = list(_slice_sample(self._log_likelihood(), self._found.u, CHAIN_LENGTH, rng))
         thinning = CHAIN_LENGTH // rule.kernels
         draws, tops = [], []
         for u in chain[thinning - 1 :: thinning]:
-            posterior = self._posterior(u, self.membership())
-            if rule.single_precision:
-                posterior = posterior.in_single_precision()
+            posterior = self._posterior(u, self.membership()).in_single_precision()
             draws.append(posterior.draw(DRAWS // rule.kernels, rng, widen=rule.widen))
             tops.append(rule.search.peaks(draws[-1], self.data.leads, rng))
         return draws, np.concatenate(tops)
 
     def interval(self, best: Array, level: float) -> tuple[Array, Array]:
         _, tops = self.plausible
-        return self._interval_rule.ends(tops, best, level, self.data.count)
+        if self._model.wide_intervals:
+            return intervals.central(tops, best, level)
+        return intervals.shortest(tops, best, intervals.share_to_hold(self.posterior, level))
 
     @cached_property
     def _log_bayes_factor(self) -> float:
@@ -92,21 +91,24 @@ class Fit:
         if not data.count:
             return lambda u: 0.0
 
-        def by_laplace(u: Array) -> float:
-            mean, covariance = data.prior(self._prior.kernel(u))
-            return laplace.find_mode(mean, covariance, np.zeros(data.count)).log_marginal_likelihood
+        rounded, weights = data.in_single_precision(), np.zeros(data.count)
 
-        if self._found.basis.plain_pairs:
+        def prior(u: Array) -> tuple[Array, Array]:
+            mean, covariance = rounded.prior(self._prior.kernel(u).in_single_precision())
+            return mean.astype(float), covariance.astype(float)
+
+        def by_laplace(u: Array) -> float:
+            nonlocal weights
+            mode = laplace.find_mode(*prior(u), start=weights)
+            weights = mode.weights
+            return mode.log_marginal_likelihood
+
+        if self._model.wide_intervals:
             return by_laplace
 
         sites = data.converged(self._prior.kernel(self._found.u))
-
-        def with_fixed_sites(u: Array) -> float:
-            sites.covariance = data.prior(self._prior.kernel(u))[1]
-            sites.solve()
-            return sites.log_density
-
-        return with_fixed_sites
+        sites.limit_pulls()
+        return lambda u: sites.log_density_under(prior(u)[1])
 
 
 def _slice_sample(

@@ -1,31 +1,40 @@
 """Intervals on the best point, from the peaks of utilities drawn from the posterior."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from faceserver.preference.kernel import Array
-from faceserver.preference.search import Search
+from faceserver.preference.posterior import Posterior
+from faceserver.preference.search import Search, uniform
 
-# The posterior is too narrow for an irregular taste, and least so while the prior still counts. So an interval
-# holds level ** power of the peaks, which for 90% is 94.5% in the first case and 98.4% in the second.
-BOLD_POWER, CAUTIOUS_POWER = 0.54, 0.15
-# From bold to cautious: the peaks' root mean square distance from the estimate, and the contrasts per dimension.
-SCATTER, CONTRASTS = (0.55, 0.95), (14, 24)
+# The posterior is too narrow for an irregular taste, whose true top may be on another hill. So an interval holds
+# level ** power of the peaks, which for 90% is 92% of them for a regular taste and 98% for an irregular one.
+POWERS, IRREGULARITIES = (0.79, 0.19), (0.14, 0.24)
+POINTS = 512
 
 
-def central(peaks: Array, best: Array, level: float, contrasts: int) -> tuple[Array, Array]:
+def irregularity(posterior: Posterior) -> float:
+    """The geometric mean of two shares of the map's variance: what is in doubt, and what no parabolas explain."""
+    points = uniform(np.random.default_rng(0), POINTS, posterior.dims)
+    first, second = (posterior.at(half) for half in np.split(points, 2))
+    gaps, variances = first.versus(second)
+    utilities = np.concatenate([first.mean, second.mean])
+    parabolas = np.column_stack([np.ones(POINTS), points, points**2])
+    rest = utilities - parabolas @ np.linalg.lstsq(parabolas, utilities)[0]
+    if not gaps.any():
+        return np.inf
+    return float(np.sqrt(variances.mean() / np.square(gaps).mean() * rest.var() / utilities.var()))
+
+
+def central(peaks: Array, best: Array, level: float) -> tuple[Array, Array]:
     lows, highs = np.quantile(peaks, [(1 - level) / 2, (1 + level) / 2], axis=0)
     return np.minimum(lows, best), np.maximum(highs, best)
 
 
-def shortest(peaks: Array, best: Array, level: float, contrasts: int) -> tuple[Array, Array]:
-    """On each axis, the shortest interval with the estimate and enough of the peaks. Many lie on the box's edge."""
-    scatter = np.sqrt(np.square(peaks - best).mean())
-    powers = (BOLD_POWER, CAUTIOUS_POWER)
-    power = min(np.interp(scatter, SCATTER, powers), np.interp(contrasts / len(best), CONTRASTS, powers))
-    held = int(np.ceil(len(peaks) * level**power))
+def shortest(peaks: Array, best: Array, share: float) -> tuple[Array, Array]:
+    """On each axis, the shortest interval with the estimate and a share of the peaks. Many lie on the box's edge."""
+    held = int(np.ceil(len(peaks) * share))
     ordered = np.sort(peaks, axis=0)
     lows = np.minimum(ordered[: len(peaks) - held + 1], best)
     highs = np.maximum(ordered[held - 1 :], best)
@@ -33,18 +42,16 @@ def shortest(peaks: Array, best: Array, level: float, contrasts: int) -> tuple[A
     return lows[choice, axes], highs[choice, axes]
 
 
+def share_to_hold(posterior: Posterior, level: float) -> float:
+    return float(level ** np.interp(irregularity(posterior), IRREGULARITIES, POWERS))
+
+
 @dataclass(frozen=True)
-class IntervalRule:
+class DrawingRule:
     kernels: int  # how many kernels the draws are spread over
     widen: float  # how much further the draws stray from the mean than the model says
-    single_precision: bool
     search: Search
-    ends: Callable[[Array, Array, float, int], tuple[Array, Array]]
 
 
-WIDE = IntervalRule(
-    kernels=32, widen=1.1, single_precision=False, search=Search(points=1024, steps=20, edges=True), ends=central
-)
-NARROW = IntervalRule(
-    kernels=16, widen=1.0, single_precision=True, search=Search(points=400, steps=16, edges=True), ends=shortest
-)
+WIDE = DrawingRule(kernels=32, widen=1.1, search=Search(points=1024, steps=20, edges=True))
+NARROW = DrawingRule(kernels=16, widen=1.0, search=Search(points=400, steps=16, edges=True))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from faceserver.preference.kernel import Array
 from faceserver.preference.likelihoods.base import Gaussians, Likelihood
@@ -15,6 +16,7 @@ from faceserver.preference.sites import Sites, cholesky, triangular_inverse
 
 MAX_SWEEPS = 40
 TOLERANCE = 0.1
+PULL_CURVATURE = 0.05  # times a site's squared slope; its pull then ends after a gain of 10 in log density
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,18 @@ class BlockSites:
         precision = gain @ moments.curvature
         to_precision = precision - self.precision
         to_shift = _times(gain, moments.slope) + _times(precision, self.cavity.mean) - self.shift
-        self.precision = self.precision + step * to_precision
-        self.shift = self.shift + step * to_shift
-        self.noise = _inverse(self.precision)
-        self.observed = _times(self.noise, self.shift)
+        self._set(self.precision + step * to_precision, self.shift + step * to_shift)
         return float(np.abs(to_shift - _times(to_precision, self.block.of(prior_mean))).max())
+
+    def limit_pull(self, weights: Array, posterior_mean: Array) -> None:
+        slopes = self.block.of(weights)
+        added = PULL_CURVATURE * slopes[:, :, None] * slopes[:, None, :]
+        self._set(self.precision + added, self.shift + _times(added, self.block.of(posterior_mean)))
+
+    def _set(self, precision: Array, shift: Array) -> None:
+        self.precision, self.shift = precision, shift
+        self.noise = _inverse(precision)
+        self.observed = _times(self.noise, shift)
 
     def leave_out(self, whitener: Array, weights: Array, posterior_mean: Array) -> None:
         """Finds the cavities (Rasmussen and Williams 2006, eq. 5.12)."""
@@ -92,16 +101,28 @@ class Propagation:
 
     def solve(self) -> None:
         """Conditions the prior on the sites, and finds their cavities."""
-        total = self.covariance.astype(float, order="C")
-        for part in self.parts:
-            part.block.diagonal(total)[...] += part.noise
-        self.whitener = triangular_inverse(cholesky(total))
-        errors = self.whitener @ (np.concatenate([part.observed.ravel() for part in self.parts]) - self.mean)
+        self.whitener = triangular_inverse(self._factor(self.covariance))
+        errors = self.whitener @ self._surprises()
         self.weights = errors @ self.whitener
         self.log_density = float(np.log(self.whitener.diagonal()).sum() - 0.5 * errors @ errors)
         posterior_mean = self.mean + self.covariance @ self.weights
         for part in self.parts:
             part.leave_out(self.whitener, self.weights, posterior_mean)
+
+    def log_density_under(self, covariance: Array) -> float:
+        """`log_density` for another prior covariance, with the sites as they are."""
+        factor = self._factor(covariance)
+        errors = solve_triangular(factor, self._surprises(), lower=True, check_finite=False)
+        return float(-np.log(factor.diagonal()).sum() - 0.5 * errors @ errors)
+
+    def _factor(self, covariance: Array) -> Array:
+        total = covariance.astype(float, order="C")
+        for part in self.parts:
+            part.block.diagonal(total)[...] += part.noise
+        return cholesky(total)
+
+    def _surprises(self) -> Array:
+        return np.concatenate([part.observed.ravel() for part in self.parts]) - self.mean
 
     def sweep(self, habits: Array, step: float = 0.8) -> float:
         """Brings the sites nearer to where they belong, and says how far off they were."""
@@ -113,6 +134,15 @@ class Propagation:
         for sweep in range(1, MAX_SWEEPS):
             if self.sweep(habits, step_length(sweep)) < TOLERANCE:
                 break
+
+    def limit_pulls(self) -> None:
+        """Makes the sites fit for other priors, and leaves the posterior mean under this one as it is.
+
+        The site of an answer that may be a lapse has a slope but no curvature. A wide prior would follow it for ever.
+        """
+        posterior_mean = self.mean + self.covariance @ self.weights
+        for part in self.parts:
+            part.limit_pull(self.weights, posterior_mean)
 
     def sites(self) -> Sites:
         roots = [np.linalg.cholesky(part.noise).astype(float) for part in self.parts]

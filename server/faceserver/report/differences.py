@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from faceserver.analysis.contrasts import Contrast
 from faceserver.analysis.dataset import Box
 from faceserver.analysis.permutation import ALPHA
 from faceserver.analysis.population import Comparison
@@ -28,19 +29,19 @@ def parts(files: Files, box: Box, comparisons: Sequence[Comparison], painter: Pa
     return found
 
 
-def described(comparison: Comparison) -> str:
-    first, second, scope = comparison.first, comparison.second, comparison.scope
-    match comparison.kind:
+def described(contrast: Contrast) -> str:
+    first, second, scope = contrast.first, contrast.second, contrast.scope
+    match contrast.kind:
         case "tasks":
             return f"Task {first} and task {second}"
         case "group by task":
             return f"Groups {first} and {second}, in their change from {scope}"
         case "number":
             return f"Along {first}, in {scope}"
-        case _ if comparison.column == "group":
+        case _ if contrast.column == "group":
             return f"Groups {first} and {second}, in {scope}"
         case _:
-            return f"By {comparison.column}: {first} and {second}, in {scope}"
+            return f"By {contrast.column}: {first} and {second}, in {scope}"
 
 
 def _verdict(comparison: Comparison) -> str:
@@ -53,35 +54,35 @@ def _verdict(comparison: Comparison) -> str:
     return "no difference shown"
 
 
-def _which(number: int, comparison: Comparison) -> Line:
+def _which(number: int, contrast: Contrast) -> Line:
     return [
         Cell(heading="No.", text=str(number)),
-        Cell(heading="Contrast", text=described(comparison), is_text=True),
-        cells.in_file({"first": comparison.first, "second": comparison.second, "in": comparison.scope}),
+        Cell(heading="Contrast", text=described(contrast), is_text=True),
+        cells.in_file({"first": contrast.first, "second": contrast.second, "in": contrast.scope}),
     ]
 
 
-def _kind(number: int, comparison: Comparison) -> Cell:
-    return cells.in_file({"kind": comparison.kind, "column": comparison.column, "contrast": number})
+def _kind(number: int, contrast: Contrast) -> Cell:
+    return cells.in_file({"kind": contrast.kind, "column": contrast.column, "contrast": number})
 
 
 def _tests_table(files: Files, comparisons: Sequence[Comparison]) -> ShownTable:
     lines = []
     for number, comparison in enumerate(comparisons, 1):
-        first, second = comparison.sizes
-        sizes = str(first) if comparison.kind in ("tasks", "number") else f"{first} and {second}"
+        first, second = comparison.contrast.sizes
+        sizes = str(first) if comparison.contrast.kind in ("tasks", "number") else f"{first} and {second}"
         verdict = cells.text("Result", "result", _verdict(comparison), warn=not comparison.can_be_significant)
         limits = {"exact": comparison.exact, "smallest_p": comparison.smallest_p}
         lines.append(
             [
-                *_which(number, comparison),
+                *_which(number, comparison.contrast),
                 Cell(heading="n", text=sizes, values={"n_first": first, "n_second": second}),
                 cells.number("Correlation", "correlation", comparison.correlation),
                 replace(cells.p_value("p", "p", comparison.p), below="exact" if comparison.exact else ""),
                 cells.p_value("p (Holm)", "p_holm", comparison.p_holm),
                 replace(verdict, strong=comparison.p_holm < ALPHA),
                 cells.in_file(limits | {"can_be_significant": comparison.can_be_significant}),
-                _kind(number, comparison),
+                _kind(number, comparison.contrast),
             ]
         )
     note = (
@@ -95,14 +96,14 @@ def _components_table(files: Files, box: Box, comparisons: Sequence[Comparison])
     lines = []
     for number, comparison in enumerate(comparisons, 1):
         digits = cells.axis_digits(box)
-        if comparison.kind == "number":  # a slope may be of any size
+        if comparison.contrast.kind == "number":  # a slope may be of any size
             widths = comparison.differences.high - comparison.differences.low
             digits = [cells.digits_for(10 * width) if width > 0 else 2 for width in widths]
-        line = _which(number, comparison)
+        line = _which(number, comparison.contrast)
         differences = cells.intervals(box, comparison.differences, digits)
         for name, cell, p in zip(box.axes, differences, comparison.component_p, strict=True):
             line += [replace(cell, strong=bool(p < ALPHA)), cells.p_value(None, f"{name}_p", p)]
-        lines.append([*line, _kind(number, comparison)])
+        lines.append([*line, _kind(number, comparison.contrast)])
     note = (
         "The second side's mean ideal minus the first's, above its 90% interval. For a change between tasks, the "
         "second group's change minus the first's; along a number, the change for each unit of it. "
@@ -122,7 +123,7 @@ def _faces(files: Files, comparisons: dict[int, Comparison], painter: Painter) -
         comparison = comparisons[number]
         faces = [painter.face(point, cell_size(painter)) for _, point in comparison.points]
         sides = [writable(label, f"Side {side}", room=48) for side, (label, _) in enumerate(comparison.points, 1)]
-        title = f"{number}. {writable(described(comparison), 'Contrast', room=160)}"
+        title = f"{number}. {writable(described(comparison.contrast), 'Contrast', room=160)}"
         key = f"{_verdict(comparison).capitalize()} (Holm's p: {cells.written_p(comparison.p_holm)})."
         sheets[f"contrast-{number}"] = sheet([faces], title=title, top=sides, key=key)
     note = "Each side's best face. Two faces always differ a little: the test says whether the tastes do."

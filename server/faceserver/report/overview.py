@@ -108,7 +108,8 @@ def _differences(overall: Together) -> list[str]:
         return ["There are no groups, tasks or covariates to compare."]
     found = sorted((one for one in comparisons if one.p_holm < ALPHA), key=lambda one: one.p_holm)
     lines = [
-        f"Yes. {differences.described(one)} (Holm's p: {cells.written_p(one.p_holm)})." for one in found[:MAX_LINES]
+        f"Yes. {differences.described(one.contrast)} (Holm's p: {cells.written_p(one.p_holm)})."
+        for one in found[:MAX_LINES]
     ]
     if len(found) > MAX_LINES:
         lines.append(f"Also in {counted(len(found) - MAX_LINES, 'further contrast')}.")

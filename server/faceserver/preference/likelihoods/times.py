@@ -20,8 +20,8 @@ UNEVENNESS = 0.2  # how much the spread of times grows with their mean
 
 # Over people: the slowing from the easiest pair to the hardest, the log of the spread that is left, the speeding up
 # with practice, and the log of the drift per unit of utility. Times are in SD of the person's log times.
-HABIT_MEAN = np.array([1.2, np.log(0.9), 0.0, np.log(1.1)])
-HABIT_SD = np.array([0.9, 0.2, 0.3, 0.5])
+HABIT_MEAN = np.array([0.9, np.log(0.9), 0.0, np.log(1.1)])
+HABIT_SD = np.array([1.3, 0.2, 0.3, 0.5])
 
 NODES = np.linspace(-4, 4, 32)
 NODE_WEIGHTS = density(NODES) / density(NODES).sum()

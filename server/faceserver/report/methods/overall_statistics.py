@@ -27,14 +27,14 @@ def paragraph(overall: Together) -> str:
 
 
 def _family(comparison: Comparison) -> str:
-    match comparison.kind:
+    match comparison.contrast.kind:
         case "tasks":
             return "between tasks"
         case "group by task":
             return "of group by task"
         case "number":
-            return f"along {comparison.column}"
-        case _ if comparison.column == "group":
+            return f"along {comparison.contrast.column}"
+        case _ if comparison.contrast.column == "group":
             return "between groups"
         case _:
-            return f"between groups by {comparison.column}"
+            return f"between groups by {comparison.contrast.column}"
