@@ -5,11 +5,13 @@ import copy
 import zlib
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from faceserver.analysis.evidence import judge, place_bets
+from faceserver.parallel import parallel_map
 from faceserver.settings.schema import Settings
 from faceserver.simulation.observers import FAMILIES, observer
 from faceserver.simulation.sessions import respond
@@ -80,6 +82,12 @@ def flags_of(settings, rules, seed, answers):
             yield rule, name, "".join(judge(bets).flags)
 
 
+def flags_of_seed(settings, rules, seed):
+    without = {name: by_habit(name, np.random.default_rng([seed, zlib.crc32(name.encode())])) for name in HABITS}
+    with_taste = {"has a taste": by_taste(observer(FAMILIES[seed % len(FAMILIES)], seed, DIMS))}
+    return [*flags_of(settings, rules, seed, without), *flags_of(settings, rules, seed, with_taste)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=100, help="without a taste, and again with one")
@@ -94,12 +102,10 @@ def main():
     rules = [NEW_RULE, FIRST_RULE] if options.first_rule else [NEW_RULE]
 
     counts = {}
-    for seed in range(options.first_seed, options.first_seed + options.people):
-        without = {name: by_habit(name, np.random.default_rng([seed, zlib.crc32(name.encode())])) for name in HABITS}
-        with_taste = {"has a taste": by_taste(observer(FAMILIES[seed % len(FAMILIES)], seed, DIMS))}
-        for answers in (without, with_taste):
-            for rule, name, flag in flags_of(settings, rules, seed, answers):
-                counts.setdefault((rule, name), Counter())[flag or "not flagged"] += 1
+    seeds = range(options.first_seed, options.first_seed + options.people)
+    for found in parallel_map(partial(flags_of_seed, settings, rules), seeds, "Simulating"):
+        for rule, name, flag in found:
+            counts.setdefault((rule, name), Counter())[flag or "not flagged"] += 1
     for (rule, name), flags in sorted(counts.items()):
         print(f"{rule:20} {name:40} {dict(flags)}")
 

@@ -1,4 +1,4 @@
-"""Whether the statistics over people keep their promises: `table1`, `contrasts`, `taste`, `power` and `prior`."""
+"""Whether the statistics over people keep their promises: `--help` lists the commands."""
 
 from dataclasses import replace
 from functools import cache
@@ -87,6 +87,20 @@ def contrasts(count: int = 400, cache: Path | None = None, only: str = ""):
         on_first = np.mean([effect.estimate[0] for effect in effects])
         rows.append([name, sizes[0], sizes[1], f"{rejected:.1%}", f"{on_first:.2f}", f"{covered:.0%}"])
     table(["", "First", "Second", "Rejected", "Difference on PC1", "Covered"], rows)
+
+
+@app.command()
+def group_by_task(count: int = 400, cache: Path | None = None):
+    """The share of studies that reject at 5%, where both groups change alike between two tasks."""
+    before, rows = profiles("scattered", cache), []
+    for pool, sizes in {"scattered, shifted": (15, 15), "scattered, noisy": (22, 8)}.items():
+        after, rng, rejected = profiles(pool, cache), np.random.default_rng(0), []
+        for _ in range(count):
+            drawn = rng.permutation(len(after))[: sum(sizes)]
+            sample = ProfileRows.of(after[drawn], np.repeat([0, 1], sizes)).less(ProfileRows.of(before[drawn]))
+            rejected.append(permutation_test(sample, 400).p <= ALPHA)
+        rows.append([pool, *sizes, f"{np.mean(rejected):.1%}"])
+    table(["Second task", "First group", "Second", "Rejected"], rows)
 
 
 def taste_row(job):

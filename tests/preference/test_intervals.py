@@ -22,13 +22,13 @@ def test_an_irregular_or_unknown_taste_gets_a_more_cautious_interval(family, ans
     assert share_to_hold(learner._posterior, level=0.9) == pytest.approx(share, abs=0.002)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(4, 8))
 def test_ratings_that_may_be_lapses_do_not_blow_up_the_drawn_utilities(seed):
     person, learner, rng = observer("linear", seed), Learner(levels=7), np.random.default_rng(seed)
     points = rng.uniform(-2, 2, (100, 8))
     for number, point in enumerate(points):
         level = person.rating(point)
-        if number % 20 == 0:
+        if number % 10 == 0:
             level = level + 3 if level < 5 else level - 3
         learner.tell_rating(point, level)
     assert learner.draws(points).std(axis=1).max() < 2 * learner.mean(points).std()
