@@ -23,6 +23,11 @@ def gaussian(precision: Array, shift: Array, noise: Array) -> Array:
     return np.asarray(lapack.dtrtrs(factor, whitened + noise, lower=True, trans=1)[0])
 
 
+def standard_deviation(values: Array, guess: float, belief: float, rng: np.random.Generator) -> float:
+    """Of normal values around 0. The prior's `guess` carries `belief` values' worth of weight."""
+    return float(np.sqrt((belief * guess**2 + np.square(values).sum()) / rng.chisquare(belief + values.size)))
+
+
 def wishart(inverse_scale: Array, freedom: float, rng: np.random.Generator) -> Array:
     """By Bartlett's decomposition. scipy.stats has one too, but takes longer to import than a whole fit."""
     size = len(inverse_scale)

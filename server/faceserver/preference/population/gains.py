@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from faceserver.preference.kernel import Array
 from faceserver.preference.population.basis import Basis
-from faceserver.preference.population.draws import from_grid
+from faceserver.preference.population.draws import from_grid, standard_deviation
 
 TYPICAL_CONSISTENCY = 1.35
 # Both are log-normal over people. For each SD: the prior's guess, and how many values' worth of belief it carries.
@@ -71,7 +71,7 @@ class Gains:
         log_density -= 0.5 * (_LOG_CONSISTENCIES / self.consistency_sd) ** 2
         log_consistencies = from_grid(_LOG_CONSISTENCIES, log_density, rng)
         self._scales = typical_scales * np.exp(log_consistencies)[:, None]
-        self.consistency_sd = _draw_sd(log_consistencies, CONSISTENCY_SD, CONSISTENCY_BELIEF, rng)
+        self.consistency_sd = standard_deviation(log_consistencies, CONSISTENCY_SD, CONSISTENCY_BELIEF, rng)
         if self._free_centre:
             # The typical value counts as one more person, which keeps the centre finite.
             values = np.append(log_consistencies, np.log(TYPICAL_CONSISTENCY / self._typical))
@@ -87,7 +87,7 @@ class Gains:
             log_density += self._log_prior(other_variance + variances[:, axis, None] * tried**2)
             scores = from_grid(_STANDARD_SCORES, log_density - 0.5 * _STANDARD_SCORES**2, rng)
             relevances[:, axis] = np.exp(self.relevance_sd * scores)
-        self.relevance_sd = _draw_sd(np.log(relevances[:, :-1]), RELEVANCE_SD, RELEVANCE_BELIEF, rng)
+        self.relevance_sd = standard_deviation(np.log(relevances[:, :-1]), RELEVANCE_SD, RELEVANCE_BELIEF, rng)
 
     def _stretch_relevances(self, pulls: Array, costs: Array, variances: Array, rng: np.random.Generator) -> None:
         """Moves their SD and all of them together, which gets further where the answers say little about each."""
@@ -101,7 +101,3 @@ class Gains:
         chosen = (log_density + rng.gumbel(size=len(stretches))).argmax()
         self.relevance_sd *= stretches[chosen]
         self._relevances = tried[:, chosen]
-
-
-def _draw_sd(values: Array, guess: float, belief: float, rng: np.random.Generator) -> float:
-    return float(np.sqrt((belief * guess**2 + np.square(values).sum()) / rng.chisquare(belief + values.size)))

@@ -2,9 +2,11 @@
 
     weights of person i = gains_i × taste_i,    taste_i = design_i @ effects + deviation_i
 
-The first row of `effects` is the taste common to all; further rows belong to groups or to a covariate. Deviations are
-Gaussian, with a full covariance among the terms of single components. Effects and the deviations' sizes are each
-drawn twice, with the tastes held and with the deviations held, which mixes whether the answers say much or little.
+The first row of `effects` is the taste common to all; further rows belong to groups or to a covariate. The first column
+of `design` is each person's conformity, which scatters around 1: without it, someone of quite another taste would pass
+for a noisy person of the common one. Deviations are Gaussian, with a full covariance among the terms of single
+components. Effects, conformities and the deviations' sizes are each drawn twice, with the tastes held and with the
+deviations held, which mixes whether the answers say much or little.
 """
 
 from collections.abc import Sequence
@@ -14,7 +16,7 @@ import numpy as np
 
 from faceserver.preference.kernel import Array
 from faceserver.preference.population.basis import LINEAR, SQUARE, Basis
-from faceserver.preference.population.draws import gaussian, wishart
+from faceserver.preference.population.draws import gaussian, standard_deviation, wishart
 from faceserver.preference.population.gains import Gains
 from faceserver.preference.population.looks import Answers, Looks, common_stimuli
 from faceserver.preference.threads import one_thread
@@ -25,6 +27,7 @@ COVARIANCE_BELIEF = 30  # how many people's worth of belief that deviations are 
 # expected to differ mostly in where their ideal lies, but the tails let the answers say otherwise.
 SIZE_SCALES = np.array([1.0, 0.2, 0.05, 0.3, 0.3])
 EFFECT_TAILS = 4  # degrees of freedom: one component may differ much while the others hardly do
+CONFORMITY_SD, CONFORMITY_BELIEF = 0.25, 1  # the prior's guess, and how many people's worth of belief it carries
 SMALLEST_EFFECT = 1e-3  # the variance of all the terms of one kind together, below which it makes no difference
 
 
@@ -33,6 +36,7 @@ class Draw:
     weights: Array  # (n, q) of each person's utility, in units of their own noise
     effects: Array  # (k, q)
     deviation_precision: Array  # (q, q)
+    conformity_sd: float
 
 
 @one_thread()
@@ -53,6 +57,7 @@ def sample(people: Sequence[Answers], basis: Basis, count: int, covariates: Arra
             weights=(chain.gains.of_terms() * chain.tastes)[np.argsort(order)],
             effects=chain.effects,
             deviation_precision=chain.deviation_precision(),
+            conformity_sd=chain.conformity_sd,
         )
         draws.append(draw)
     return draws
@@ -62,6 +67,7 @@ class _Chain:
     def __init__(self, people: Sequence[Answers], basis: Basis, design: Array) -> None:
         self.rng = np.random.default_rng(0)
         self.design = design  # (n, k)
+        self.conformity_sd = CONFORMITY_SD
         self.looks = Looks(people, basis)
         seen = (basis.kinds == LINEAR) | (self.looks.precisions.sum(0).diagonal() > 1e-9)
         self.gains = Gains(len(people), basis, seen, free_centre=common_stimuli(people) is not None)
@@ -93,6 +99,7 @@ class _Chain:
         self.precisions *= gains[:, None, :]
 
         self._draw_tastes()
+        self._draw_conformities()
         self._draw_effects_given_tastes()
         self._draw_effects_given_deviations()
         self._draw_effect_variances()
@@ -115,6 +122,22 @@ class _Chain:
         shifts = self.shifts + self.design @ self.effects @ prior
         for person, noise in enumerate(self.rng.standard_normal(self.tastes.shape)):
             self.tastes[person] = gaussian(prior + self.precisions[person], shifts[person], noise)
+
+    def _draw_conformities(self) -> None:
+        common = self.effects[0]
+        along = self.deviation_precision() @ common
+        self._move_conformities(slopes=self._deviations() @ along, curvatures=common @ along)
+        moves = self._move_conformities(self._slopes(self.tastes) @ common, self.precisions @ common @ common)
+        self.tastes += np.outer(moves, common)
+        self.conformity_sd = standard_deviation(self.design[:, 0] - 1, CONFORMITY_SD, CONFORMITY_BELIEF, self.rng)
+
+    def _move_conformities(self, slopes: Array, curvatures: Array) -> Array:
+        """From their log likelihood around the present values. Says how far each moved."""
+        precisions = curvatures + 1 / self.conformity_sd**2
+        pulls = slopes + (1 - self.design[:, 0]) / self.conformity_sd**2
+        moves = np.asarray(self.rng.normal(pulls / precisions, precisions**-0.5))
+        self.design[:, 0] += moves
+        return moves
 
     def _draw_effects(self, precision: Array, shifts: Array) -> None:
         precision += np.diag(1 / self.effect_variances.ravel())
