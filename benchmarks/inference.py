@@ -22,10 +22,10 @@ from faceserver.simulation.observers import TABLE_1, observer
 from faceserver.simulation.power import people, studies
 from faceserver.simulation.sessions import run_task
 from faceserver.trials.procedure import Procedure, teach
-from pools import sittings
+from pools import PEOPLE, sittings
 
 app = typer.Typer()
-STUDY_SIZE = 30
+STUDY_SIZE, MAX_STUDIES = 30, 3
 # The two pools, their sizes, and the true difference on PC1. A second size of 0 means two tasks of the same people.
 CONTRASTS = {
     "Alike, 0.7 and 1.7": ("alike at 0.7", "alike at 1.7", 15, 15, 1),
@@ -115,35 +115,27 @@ def taste_row(job):
     true_share = correlations[np.triu_indices(len(study), 1)].mean()
     true_scatter = np.std([one.best for one in observers], axis=0, ddof=1)
     covered = np.mean((scatter.low <= true_scatter) & (true_scatter <= scatter.high))
-    values = [
-        true_share,
-        shared.estimate,
-        shared.low,
-        shared.high,
-        true_scatter.mean(),
-        scatter.estimate.mean(),
-        covered,
-    ]
-    return [study[0].pool, len(study), trials, *(f"{value:.2f}" for value in values)]
+    is_covered = shared.low <= true_share <= shared.high
+    error = shared.estimate - true_share
+    return [true_share, shared.estimate, abs(error), is_covered, true_scatter.mean(), scatter.estimate.mean(), covered]
 
 
 @app.command()
-def taste(pools: list[str] | None = None, cache: Path | None = None):
-    """Shared taste and the scatter of ideals, in one row for each study."""
-    jobs = []
-    for pool in pools or [
-        "five kinds",
-        "five kinds, noisy",
-        "scattered",
-        "scattered, noisy",
-        "irregular",
-        "alike at 1.7",
-    ]:
+def taste(cache: Path | None = None):
+    """Shared taste and the scatter of ideals: means over each pool's studies, and over all."""
+    names, jobs = [], []
+    for pool in PEOPLE:
         everyone = sittings(pool, cache)
-        for start in range(0, len(everyone), STUDY_SIZE):
+        for start in range(0, min(len(everyone), MAX_STUDIES * STUDY_SIZE), STUDY_SIZE):
+            names += [(pool, trials) for trials in (40, 100)]
             jobs += [(everyone[start : start + STUDY_SIZE], trials) for trials in (40, 100)]
-    header = ["", "People", "Trials", "Shared", "Estimate", "Low", "High", "Scatter", "Estimate", "Covered"]
-    table(header, parallel_map(taste_row, jobs, "Studies"))
+    results = np.array(parallel_map(taste_row, jobs, "Studies"))
+    rows = []
+    for name in dict.fromkeys(names):
+        own = results[[other == name for other in names]]
+        rows.append([*name, len(own), *(f"{value:.2f}" for value in own.mean(0))])
+    rows.append(["All", "", len(results), *(f"{value:.3f}" for value in results.mean(0))])
+    table(["", "Trials", "Studies", "Shared", "Estimate", "Error", "Covered", "Scatter", "Estimate", "Covered"], rows)
 
 
 def untimed_profile(job):

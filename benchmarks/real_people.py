@@ -2,12 +2,14 @@
 
 import csv
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import typer
 
 from common import table
+from faceserver.parallel import parallel_map
 from faceserver.preference import Learner, Population
 
 app = typer.Typer()
@@ -60,6 +62,27 @@ def snacks(path: Path, splits: int = 3):
     compare_times(path, dims=1, counts=(15, 30, 60), splits=splits)
 
 
+def london_split(points, levels, newcomers, split):
+    def taught(rater, shown, prior=None):
+        learner = Learner(levels=7, prior=prior)
+        for face in shown:
+            learner.tell_rating(points[face], levels[rater, face])
+        return learner
+
+    rng = np.random.default_rng(split)
+    known, unseen = np.split(rng.permutation(len(points)), [72])
+    donors, others = np.split(rng.permutation(len(levels)), [100])
+    population = Population.fit([taught(rater, rng.permutation(known)) for rater in donors])
+    correlations = []
+    for rater in others[:newcomers]:
+        shown = rng.permutation(known)[:20]
+        if levels[rater, unseen].std() > 0 and levels[rater, shown].std() > 0:
+            learners = taught(rater, shown), taught(rater, [], population), taught(rater, shown, population)
+            maps = [learner.mean(points[unseen]) for learner in learners]
+            correlations.append(np.corrcoef(levels[rater, unseen], maps)[0, 1:])
+    return np.mean(correlations, 0)
+
+
 @app.command()
 def london(ratings: Path, faces: Path, splits: int = 10, newcomers: int = 40):
     """100 donors rate 72 faces, and a newcomer 20 of those. The correlation with their ratings of the other 30."""
@@ -67,26 +90,7 @@ def london(ratings: Path, faces: Path, splits: int = 10, newcomers: int = 40):
     points = np.array([[row[f"x_{axis}"] for axis in range(1, 9)] for row in face_rows], float)
     levels = np.array([[row[face["face_id"]] for face in face_rows] for row in rows_of(ratings)], int)
 
-    def taught(rater, shown, prior=None):
-        learner = Learner(levels=7, prior=prior)
-        for face in shown:
-            learner.tell_rating(points[face], levels[rater, face])
-        return learner
-
-    means = []
-    for split in range(splits):
-        rng = np.random.default_rng(split)
-        known, unseen = np.split(rng.permutation(len(points)), [72])
-        donors, others = np.split(rng.permutation(len(levels)), [100])
-        population = Population.fit([taught(rater, rng.permutation(known)) for rater in donors])
-        correlations = []
-        for rater in others[:newcomers]:
-            shown = rng.permutation(known)[:20]
-            if levels[rater, unseen].std() > 0 and levels[rater, shown].std() > 0:
-                learners = taught(rater, shown), taught(rater, [], population), taught(rater, shown, population)
-                maps = [learner.mean(points[unseen]) for learner in learners]
-                correlations.append(np.corrcoef(levels[rater, unseen], maps)[0, 1:])
-        means.append(np.mean(correlations, 0))
+    means = parallel_map(partial(london_split, points, levels, newcomers), range(splits), "Splits")
     errors = np.std(means, 0) / np.sqrt(splits)
     table(["", "Alone", "The population only", "Both"], [["Mean", *np.mean(means, 0)], ["Standard error", *errors]])
 

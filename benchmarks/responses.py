@@ -149,14 +149,13 @@ def times(seeds: int = 40, first_seed: int = 1000, trials: int = 25):
 
 
 @app.command()
-def prior(seeds: int = 200, first_seed: int = 1000):
+def prior(runs: int = 400, first_seed: int = 1000):
     """A prior from 20 people, for others like them and for people of other kinds."""
-    groups = {}
-    for name, families in {"Members": ["member"], "Strangers": ["linear", "gp", "extremes", "saddle"]}.items():
-        chosen = range(first_seed, first_seed + seeds // len(families))
-        groups[f"{name}, alone"] = everyone("pairs", families, chosen, 25)
-        groups[f"{name}, with the prior"] = everyone("pairs", families, chosen, 25, with_prior=True)
-    summarise(groups)
+    for families, trials in ((["member"], 12), (["linear", "gp", "extremes", "saddle"], 25)):
+        chosen = range(first_seed, first_seed + runs // len(families))
+        alone, informed = (everyone("pairs", families, chosen, trials, with_prior) for with_prior in (False, True))
+        print(", ".join(families))
+        summarise({"Alone": alone, "With the prior": informed})
 
 
 @app.command()

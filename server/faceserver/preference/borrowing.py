@@ -10,7 +10,7 @@ from faceserver.preference.observations import Observations
 
 PRIOR_LOG_ODDS = 5.0  # that a person belongs to the population
 # Points are chosen with more doubt. Those that suit only a member would waste a stranger's trials, and not expose them.
-CHOOSING_LOG_ODDS = 1.5
+CHOOSING_LOG_ODDS = 1.0
 OWN_SHARE = 0.1  # even a member has this much of the usual prior's SD, for what the population's trend leaves out
 MAX_SCALE_SD = 0.2  # a scale is never negative, so only a modest spread of it passes for Gaussian
 
