@@ -130,6 +130,8 @@ def at_scale(scratch, scale, people):
     yield run("render", f"{50 * scale} faces", "render", folder, *sweep, "--out", folder / "faces")
     yield run("simulate", f"{5 * scale} people", "simulate", folder, "--participants", 5 * scale)
 
+    yield run("power", f"{6 * scale} a side", "power", folder, "--groups", f"{6 * scale},{6 * scale}")
+
     fill(Study(folder), people[:-1])
     commands = {
         "status": ["status", folder],

@@ -105,6 +105,17 @@ def test_the_charm_of_single_stimuli_is_not_taken_for_a_smooth_taste():
     assert (features(POINTS) @ Population.fit(learners).trend_mean).std() < 0.4  # the charms' SD is 1
 
 
+def test_among_common_stimuli_a_utility_is_as_large_as_it_is_at_them():
+    rng = np.random.default_rng(0)
+    stimuli = rng.uniform(-2, 2, (12, DIMS))
+    basis = Basis(DIMS, common_stimuli=stimuli)
+    terms = basis.terms(stimuli)
+    weights = rng.standard_normal((3, len(basis.kinds)))
+    cancelling = weights - weights @ np.linalg.pinv(terms) @ terms
+    np.testing.assert_allclose(basis.spreads(weights).ravel(), (terms @ weights.T).std(0), rtol=1e-4)
+    assert np.linalg.norm(cancelling, axis=1).min() > 1 and basis.spreads(cancelling).max() < 0.01
+
+
 def test_the_basis_is_orthonormal_and_finds_its_own_maxima():
     basis, rng = Basis(3), np.random.default_rng(0)
     terms = basis.terms(rng.uniform(-2, 2, (100_000, 3)))

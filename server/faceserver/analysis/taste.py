@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from faceserver.analysis.estimates import UNKNOWN, Interval, jackknife_variance, margin, unknown
 from faceserver.analysis.groups import EVERYONE, Profiled, best_point, by_group, worst_point
 from faceserver.analysis.permutation import ProfileRows, effect_on_best
-from faceserver.analysis.profiles import bounds_of, unit
+from faceserver.analysis.profiles import bounds_of
 from faceserver.preference.kernel import Array
 from faceserver.preference.population.looks import Answers, basis_for
 from faceserver.preference.population.sampler import sample
@@ -71,12 +71,17 @@ def taste(people: Sequence[Profiled]) -> Taste:
 
 
 def plausible_people(people: Sequence[Profiled], belongs: NDArray[np.bool_]) -> tuple[Array, Array]:
-    """Draws of everyone's true utility (draws, n, q), of length 1, and the ideals of their mean and of each draw."""
+    """Draws of everyone's true utility, and the ideals of their mean and of each draw.
+
+    The utilities are (draws, n, q), in such terms that the product of two is their correlation.
+    """
     answers = [Answers.of(person.member.learner, person.member.extra) for person in people]
     basis = basis_for(answers)
     draws = sample(answers, basis, DRAWS, covariates=(belongs - belongs.mean(1, keepdims=True)).T)
-    utilities = unit(np.array([draw.weights for draw in draws]))
-    return utilities, np.array([basis.ideals(weights) for weights in [utilities.mean(0), *utilities]])
+    weights = np.array([draw.weights for draw in draws])
+    weights /= basis.spreads(weights).clip(1e-12)
+    ideals = np.array([basis.ideals(one) for one in [weights.mean(0), *weights]])
+    return weights @ np.linalg.cholesky(basis.metric), ideals
 
 
 def shares(utilities: Array, belongs: NDArray[np.bool_]) -> tuple[Interval[float], Interval[float], Interval[float]]:

@@ -14,6 +14,7 @@ from faceserver.preference.box import EDGE
 from faceserver.preference.kernel import Array, axis_pairs
 
 LINEAR, SQUARE, CUBIC, CROSS, STIMULUS = range(5)
+MAX_STIMULI = 128  # that get a term each
 MAX_DIMS_WITH_CROSS_TERMS = 12  # beyond it there are more of them than a session can tell apart
 # The variance that each kind of term has over the box, before it is scaled to 1.
 RAW_VARIANCES = np.array([EDGE**2 / 3, 4 * EDGE**4 / 45, 4 * EDGE**6 / 175, EDGE**4 / 9])
@@ -28,7 +29,7 @@ def _along_axis(x: Array) -> Array:
     return np.moveaxis(raw / np.sqrt(RAW_VARIANCES[:CROSS]), -1, 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Basis:
     """Linear, square, cubic and cross terms, in the order of `kernel.features`, and then one for each of `stimuli`.
 
@@ -37,7 +38,28 @@ class Basis:
     """
 
     dims: int
-    stimuli: tuple[tuple[float, ...], ...] = ()
+    common_stimuli: Array | None = None  # (s, d) all that were shown, if people had them in common
+
+    @cached_property
+    def stimuli(self) -> Array:
+        if self.common_stimuli is None or len(self.common_stimuli) > MAX_STIMULI:
+            return np.empty((0, self.dims))
+        return self.common_stimuli
+
+    @cached_property
+    def metric(self) -> Array:
+        """(q, q) a utility's variance is weights · metric · weights: over the box, or else over the common stimuli.
+
+        Terms may cancel at those stimuli and be large in between, where no answer says anything of them.
+        """
+        identity = np.eye(len(self.kinds))
+        if self.common_stimuli is None:
+            return identity
+        return np.asarray(np.cov(self.terms(self.common_stimuli).T, bias=True) + 1e-6 * identity)
+
+    def spreads(self, weights: Array) -> Array:
+        """(..., q) -> (..., 1) each utility's SD."""
+        return np.asarray(np.sqrt((weights @ self.metric * weights).sum(-1, keepdims=True)))
 
     @property
     def polynomials(self) -> int:
@@ -64,7 +86,7 @@ class Basis:
         """(n, d) -> (n, q)"""
         linear, square, cubic = _along_axis(x)
         first, second = self.pairs
-        is_stimulus = (x[:, None] == np.reshape(self.stimuli, (-1, self.dims))).all(2)
+        is_stimulus = (x[:, None] == self.stimuli).all(2)
         stimulus = is_stimulus * np.sqrt(len(self.stimuli))
         return np.concatenate([linear, square, cubic, linear[:, first] * linear[:, second], stimulus], axis=1)
 

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from faceserver.preference.learner import Learner
 
 Rows = NDArray[np.intp]
-MAX_STIMULI = 128
 LOOK_SD = np.sqrt(0.5)  # the difference between two looks has unit noise
 _LOG_SHARPNESSES = np.linspace(-2, 2.5, 181)  # of a rater: how many SDs of their noise one level spans
 
@@ -69,17 +68,9 @@ class Answers:
 
 
 def basis_for(people: Sequence[Answers]) -> Basis:
-    stimuli = common_stimuli(people)
-    if stimuli is None or len(stimuli) > MAX_STIMULI:
-        return Basis(people[0].dims)
-    return Basis(people[0].dims, tuple(map(tuple, stimuli.tolist())))
-
-
-def common_stimuli(people: Sequence[Answers]) -> Array | None:
-    """All that were shown, if they are a set that people had in common."""
     shown = np.concatenate([answers.points() for answers in people])
     stimuli = np.unique(shown, axis=0)
-    return stimuli if len(stimuli) <= len(shown) / 2 else None
+    return Basis(people[0].dims, common_stimuli=stimuli if len(stimuli) <= len(shown) / 2 else None)
 
 
 @dataclass(frozen=True)

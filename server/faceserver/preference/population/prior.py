@@ -59,7 +59,7 @@ class Population:
         people = [Answers.of(learner) for learner in answered]
         basis, rng = basis_for(people), np.random.default_rng(0)
         draws = sample(people, basis, DRAWS)
-        log_consistencies = np.log([np.linalg.norm(draw.weights, axis=1) for draw in draws])
+        log_consistencies = np.log([basis.spreads(draw.weights) for draw in draws])
         tastes = np.concatenate([_newcomers(draw, basis, rng) for draw in draws])
         count = basis.polynomials  # the features start with these
         weights = np.zeros((len(tastes), _feature_count(basis.dims)))
@@ -144,4 +144,4 @@ def _newcomers(draw: Draw, basis: Basis, rng: np.random.Generator) -> Array:
     deviations = np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
     weights = np.outer(rng.normal(1, draw.conformity_sd, NEWCOMERS_PER_DRAW), draw.effects[0]) + deviations
     weights[:, ~draw.weights.any(0)] = 0  # terms of which the answers say nothing
-    return np.asarray(weights / np.linalg.norm(weights, axis=1, keepdims=True))
+    return np.asarray(weights / basis.spreads(weights))

@@ -18,7 +18,7 @@ from faceserver.preference.kernel import Array
 from faceserver.preference.population.basis import LINEAR, SQUARE, Basis
 from faceserver.preference.population.draws import gaussian, standard_deviation, wishart
 from faceserver.preference.population.gains import Gains
-from faceserver.preference.population.looks import Answers, Looks, common_stimuli
+from faceserver.preference.population.looks import Answers, Looks
 from faceserver.preference.threads import one_thread
 
 WARM_UP, STEPS_PER_DRAW = 150, 3
@@ -70,7 +70,7 @@ class _Chain:
         self.conformity_sd = CONFORMITY_SD
         self.looks = Looks(people, basis)
         seen = (basis.kinds == LINEAR) | (self.looks.precisions.sum(0).diagonal() > 1e-9)
-        self.gains = Gains(len(people), basis, seen, free_centre=common_stimuli(people) is not None)
+        self.gains = Gains(len(people), basis, seen)
         self.terms_of_kind = np.equal.outer(np.unique(basis.kinds), basis.kinds).astype(float)  # (kinds, q)
         self.counts = self.terms_of_kind.sum(1)
         self.size_scales = SIZE_SCALES[np.unique(basis.kinds)]
