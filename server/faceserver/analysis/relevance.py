@@ -20,7 +20,7 @@ ALL_MATTER = 0.5  # beforehand; the rest is spread evenly over the smaller numbe
 SPREADS = (1.2, 2.4, 4.8)  # the SD of the whole utility in logits, from a noisy person to a sharp one
 CURVATURE_LEAN = -0.6  # in prior SD: a component that matters more often has a best value than a worst
 MAX_SEARCHED = 8  # components, whose subsets are all tried
-NEWTON_STEPS = 8
+NEWTON_STEPS, TOLERANCE = 8, 0.01
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +104,10 @@ def _fit(contrasts: Array, weights: Array, scales: Array) -> tuple[Array, Array,
         gradients = (weights * (1 - chosen)) @ contrasts * scales - (modes - lean)
         curvatures = ((weights * chosen * (1 - chosen)) @ products).reshape(-1, terms, terms)
         precisions = np.eye(terms) + curvatures * scales[:, :, None] * scales[:, None, :]
-        modes += np.linalg.solve(precisions, gradients[:, :, None])[:, :, 0]
+        steps = np.linalg.solve(precisions, gradients[:, :, None])[:, :, 0]
+        modes += steps
+        if np.abs(steps).max() < TOLERANCE:
+            break
     log_likelihood = -np.logaddexp(0, -(modes * scales) @ contrasts.T) @ weights
     evidence = log_likelihood - 0.5 * np.square(modes - lean).sum(axis=1) - 0.5 * np.linalg.slogdet(precisions)[1]
     return modes, precisions, evidence

@@ -15,7 +15,8 @@ from faceserver.preference.population.looks import Answers, basis_for
 from faceserver.preference.population.sampler import sample
 
 MIN_PEOPLE = 3
-DRAWS = 150
+MOST_DRAWS, FEWEST_DRAWS = 150, 50
+DRAWN_PEOPLE = 4500  # a mean over more people varies less from draw to draw
 # Nobody's taste quite comes from the model. These are the SDs of the errors that this causes with simulated people.
 SHARE_MISFIT = 0.06
 LOG_SCATTER_MISFIT = 0.1
@@ -53,7 +54,7 @@ def taste(people: Sequence[Profiled]) -> Taste:
     belongs = belongs.reshape(len(groups), len(people))
     has_groups = len(groups) > 1
 
-    ideals = np.full((1 + DRAWS, len(people), people[0].member.learner.dims), np.nan)
+    ideals = np.full((2, len(people), people[0].member.learner.dims), np.nan)
     shared = within = group = UNKNOWN
     if len(people) >= MIN_PEOPLE:
         utilities, ideals = plausible_people(people, belongs if has_groups else belongs[:0])
@@ -77,7 +78,8 @@ def plausible_people(people: Sequence[Profiled], belongs: NDArray[np.bool_]) -> 
     """
     answers = [Answers.of(person.member.learner, person.member.extra) for person in people]
     basis = basis_for(answers)
-    draws = sample(answers, basis, DRAWS, covariates=(belongs - belongs.mean(1, keepdims=True)).T)
+    count = min(max(DRAWN_PEOPLE // len(people), FEWEST_DRAWS), MOST_DRAWS)
+    draws = sample(answers, basis, count, covariates=(belongs - belongs.mean(1, keepdims=True)).T)
     weights = np.array([draw.weights for draw in draws])
     weights /= basis.spreads(weights).clip(1e-12)
     ideals = np.array([basis.ideals(one) for one in [weights.mean(0), *weights]])

@@ -91,20 +91,14 @@ class Fit:
         if not data.count:
             return lambda u: 0.0
 
-        rounded, weights = data.in_single_precision(), np.zeros(data.count)
+        rounded = data.in_single_precision()
 
         def prior(u: Array) -> tuple[Array, Array]:
             mean, covariance = rounded.prior(self._prior.kernel(u).in_single_precision())
-            return mean.astype(float), covariance.astype(float)
-
-        def by_laplace(u: Array) -> float:
-            nonlocal weights
-            mode = laplace.find_mode(*prior(u), start=weights)
-            weights = mode.weights
-            return mode.log_marginal_likelihood
+            return mean.astype(float), np.add(covariance, covariance.T, dtype=float) / 2  # rounding spoils the symmetry
 
         if self._model.wide_intervals:
-            return by_laplace
+            return lambda u: laplace.find_mode(*prior(u), start=np.zeros(data.count)).log_marginal_likelihood
 
         sites = data.converged(self._prior.kernel(self._found.u))
         sites.limit_pulls()

@@ -2,16 +2,19 @@
 
 import textwrap
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from PIL import Image
 from rich.progress import track
 
 from faceserver.analysis.findings import Findings, file_label
 from faceserver.analysis.individual import Result
 from faceserver.analysis.surface import LEVELS
 from faceserver.report import labels, plots
-from faceserver.report.document import Files, Gallery
+from faceserver.report.document import Files, Gallery, PageImage
 from faceserver.report.sheets import sheet, strip
 from faceserver.space.painter import Painter
 from faceserver.space.pictures import cell_size
@@ -20,6 +23,8 @@ from faceserver.space.pictures import cell_size
 ROWS_PER_CHART = 45
 PANELS_PER_CHART = 20
 ROWS_PER_SHEET = 9
+
+DRAWING_THREADS = 2
 
 
 class PersonFigures:
@@ -52,22 +57,27 @@ class PersonFigures:
         """The page has a card for each person, and the files have them in rows."""
         title = "Figure 3. From the least to the most preferred face"
         key = "Each is the first face to reach that quantile of utility on the line from the minimum to the maximum."
-        pictures, files = [], []
-        for name, part in track(self._parts("figure3", ROWS_PER_SHEET), "Drawing faces"):
-            results = self._results[part]
-            rows = [[painter.face(point, cell_size(painter)) for point in result.grid.ladder] for result in results]
-            left = [_with_flags(label, result) for label, result in zip(self._labels[part], results, strict=True)]
-            files.append(
-                self._files.sheet(name, sheet(rows, title=f"{title}: {self._task}", top=LEVELS, left=left, key=key))
-            )
-            for result, faces in zip(results, rows, strict=True):
-                who = file_label(self._findings.numbers[result.run.participant], result.run.visit)
-                picture = self._files.picture(f"faces-{who}", strip(faces))
-                caption, warning = labels.person_in_full(self._findings, result), "; ".join(result.flags)
-                pictures.append(
-                    replace(picture, caption=caption, warning=warning, anchor=f"{self._files.prefix}faces-{who}")
-                )
+        pictures, saved = [], []
+        # Drawing a face and compressing a sheet both leave the interpreter free.
+        with ThreadPoolExecutor(DRAWING_THREADS) as pool:
+            for name, part in track(self._parts("figure3", ROWS_PER_SHEET), "Drawing faces"):
+                results = self._results[part]
+                rows = list(pool.map(partial(_ladder, painter), results))
+                left = [_with_flags(label, result) for label, result in zip(self._labels[part], results, strict=True)]
+                image = sheet(rows, title=f"{title}: {self._task}", top=LEVELS, left=left, key=key)
+                saved.append(pool.submit(self._files.sheet, name, image))
+                pictures += [self._card(result, faces) for result, faces in zip(results, rows, strict=True)]
+        files = [file.result() for file in saved]
         return Gallery(title=title, note=key, pictures=pictures, files=files, columns=LEVELS)
+
+    def _card(self, result: Result, faces: Sequence[Image.Image]) -> PageImage:
+        name = f"faces-{file_label(self._findings.numbers[result.run.participant], result.run.visit)}"
+        return replace(
+            self._files.picture(name, strip(faces)),
+            caption=labels.person_in_full(self._findings, result),
+            warning="; ".join(result.flags),
+            anchor=f"{self._files.prefix}{name}",
+        )
 
     def _contours(self, pair: tuple[int, int], note: str) -> Gallery:
         box = self._findings.box
@@ -87,6 +97,10 @@ class PersonFigures:
     def _parts(self, name: str, size: int) -> list[tuple[str, slice]]:
         starts = range(0, len(self._results), size)
         return [(f"{name}-{number}", slice(start, start + size)) for number, start in enumerate(starts, 1)]
+
+
+def _ladder(painter: Painter, result: Result) -> list[Image.Image]:
+    return [painter.face(point, cell_size(painter)) for point in result.grid.ladder]
 
 
 def _with_flags(label: str, result: Result) -> str:
