@@ -1,11 +1,11 @@
 """A population as a learner's prior."""
 
-from types import SimpleNamespace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from faceserver.preference import Learner
+from faceserver.preference import Learner, Population
 from faceserver.preference.kernel import features
 from faceserver.simulation.observers import member
 
@@ -18,8 +18,13 @@ def population():
     x = np.random.default_rng(0).uniform(-2, 2, (200, 4))
     utilities = np.array([member(seed, CENTRE, spread=0.3).utility(x) for seed in range(100, 130)]) * np.sqrt(2)
     weights = np.linalg.lstsq(np.column_stack([features(x), np.ones(200)]), utilities.T)[0][:-1]
-    return SimpleNamespace(
-        lows=[-2] * 4, highs=[2] * 4, trend_mean=weights.mean(1), trend_covariance=np.cov(weights), consistency_sd=0.2
+    return Population(
+        people=30,
+        lows=(-2,) * 4,
+        highs=(2,) * 4,
+        trend_mean=weights.mean(1),
+        trend_covariance=np.cov(weights),
+        consistency_sd=0.2,
     )
 
 
@@ -45,6 +50,17 @@ def test_the_prior_gives_way_for_someone_of_another_taste(population):
     (like_the_rest,) = taught(member(1, CENTRE, spread=0.3), 25, population)
     assert stranger.membership < 0.05 and like_the_rest.membership > 0.9
     np.testing.assert_allclose(with_prior.best(), alone.best(), atol=0.1)
+
+
+def test_the_charm_of_single_stimuli_does_not_make_a_member_a_stranger(population):
+    weak = replace(population, trend_mean=population.trend_mean / 5, trend_covariance=population.trend_covariance / 25)
+    learners = [Learner(4, levels=7, prior=prior) for prior in (weak, replace(weak, charm_variance=2.0))]
+    person, rng = member(0, CENTRE, spread=0.3), np.random.default_rng(0)
+    for point in rng.uniform(-2, 2, (40, 4)):
+        level = int(np.clip(round(4 + 0.3 * person.utility(point) + rng.normal(0, 1.6)), 1, 7))
+        for learner in learners:
+            learner.tell_rating(point, level)
+    assert learners[0].membership < 0.5 and learners[1].membership > 0.95
 
 
 def test_grid_and_draws_agree_with_predict_under_a_population(population):

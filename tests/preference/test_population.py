@@ -102,7 +102,9 @@ def test_the_charm_of_single_stimuli_is_not_taken_for_a_smooth_taste():
         for row in rng.permutation(24):
             learner.tell_rating(stimuli[row], int(np.clip(round(5 + charms[row] + rng.normal(0, 0.7)), 1, 9)))
     assert len(basis_for([Answers.of(learner) for learner in learners]).stimuli) == 24
-    assert (features(POINTS) @ Population.fit(learners).trend_mean).std() < 0.4  # the charms' SD is 1
+    population = Population.fit(learners)
+    assert (features(POINTS) @ population.trend_mean).std() < 0.4  # the charms' SD is 1
+    assert 0.4 < population.charm_variance < 2
 
 
 def test_among_common_stimuli_a_utility_is_as_large_as_it_is_at_them():

@@ -10,7 +10,7 @@ from faceserver.preference.observations import Observations
 
 PRIOR_LOG_ODDS = 5.0  # that a person belongs to the population
 # Points are chosen with more doubt. Those that suit only a member would waste a stranger's trials, and not expose them.
-CHOOSING_LOG_ODDS = 1.0
+CHOOSING_LOG_ODDS = 0.0
 OWN_SHARE = 0.1  # even a member has this much of the usual prior's SD, for what the population's trend leaves out
 MAX_SCALE_SD = 0.2  # a scale is never negative, so only a modest spread of it passes for Gaussian
 
@@ -28,6 +28,8 @@ class PopulationPrior(Protocol):
     def trend_covariance(self) -> Array: ...
     @property
     def consistency_sd(self) -> float: ...
+    @property
+    def charm_variance(self) -> float: ...
 
 
 def log_bayes_factor(population: PopulationPrior, own: Kernel, data: Observations) -> float:
@@ -52,4 +54,5 @@ def blend(population: PopulationPrior, own: Kernel, membership: float) -> Kernel
         trend_variance=own.trend_variance * kept_variance,
         # The symmetric root, unlike the axes, does not flip with the last bit.
         trend_factor=axes * np.sqrt(variances.clip(0)) @ axes.T,
+        charm_variance=membership * population.charm_variance,
     )

@@ -61,6 +61,7 @@ class Kernel:
     trend_mean: Array  # (q,) the prior mean of each feature's weight
     trend_variance: Array  # (q,) all zero in the paper's model
     trend_factor: Array | None = None  # (q, r) a population adds factor @ factor.T to the weights' covariance
+    charm_variance: float = 0.0  # of what each shown point adds that no smooth function has; it counts as noise
 
     def in_single_precision(self) -> "Kernel":
         return Kernel(
@@ -69,6 +70,7 @@ class Kernel:
             trend_mean=single(self.trend_mean),
             trend_variance=single(self.trend_variance),
             trend_factor=None if self.trend_factor is None else single(self.trend_factor),
+            charm_variance=self.charm_variance,
         )
 
     def times_trend_covariance(self, rows: Array) -> Array:

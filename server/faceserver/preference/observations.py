@@ -70,6 +70,8 @@ class Observations:
         """The mean and covariance of the contrasts. `rbf` is that kernel among the points, if it is at hand."""
         if rbf is None:
             rbf = kernel.rbf(self.points, self.points)
+        if kernel.charm_variance:
+            rbf = rbf + kernel.charm_variance * np.eye(len(rbf))
         covariance = kernel.times_trend_covariance(self.trend) @ self.trend.T
         covariance += self.contrasts(self.differences(rbf)).T
         if self.ratings:

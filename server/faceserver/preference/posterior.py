@@ -93,6 +93,8 @@ class Posterior:
         trend = self._rounded(widen * kernel.draw_trends(count, rng))
         contrasts = data.differences(waves.table(data.points)) + trend @ data.trend.T
         contrasts += sites.noise(rng.normal(0, widen, (count, data.count)))
+        if kernel.charm_variance:
+            contrasts += data.differences(rng.normal(0, widen * kernel.charm_variance**0.5, (count, len(data.points))))
         if data.ratings:
             contrasts += widen * data.draw_moods(count, rng)
         correction = contrasts @ sites.whitener.T @ sites.whitener

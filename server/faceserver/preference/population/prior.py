@@ -37,6 +37,7 @@ class Population:
     trend_mean: Array  # (q,) of the weights on `kernel.features`
     trend_covariance: Array  # (q, q)
     consistency_sd: float  # of the log of the scale
+    charm_variance: float = 0.0  # of what single stimuli add to a utility, where the people had them in common
     space_sha256: str = ""  # of the face space whose components the axes are
     task: str = ""
 
@@ -64,7 +65,8 @@ class Population:
         count = basis.polynomials  # the features start with these
         weights = np.zeros((len(tastes), _feature_count(basis.dims)))
         weights[:, :count] = tastes[:, :count] / np.sqrt(RAW_VARIANCES[basis.kinds[:count]])
-        weights *= np.exp(log_consistencies).mean()
+        scale = np.exp(log_consistencies).mean()
+        weights *= scale
         return cls(
             people=len(answered),
             lows=lows,
@@ -72,6 +74,7 @@ class Population:
             trend_mean=weights.mean(0),
             trend_covariance=np.cov(weights.T, dtype=np.float64),
             consistency_sd=float(log_consistencies.std()),
+            charm_variance=float(np.square(scale * tastes[:, count:]).sum(1).mean()),
             space_sha256=space_sha256,
             task=task,
         )
@@ -95,6 +98,7 @@ class Population:
                 trend_mean=np.array(data["trend_mean"], float),
                 trend_covariance=np.array(data["trend_covariance"], float),
                 consistency_sd=float(data["consistency_sd"]),
+                charm_variance=float(data.get("charm_variance", 0.0)),
                 space_sha256=str(data["space_sha256"]),
                 task=str(data.get("task", "")),
             )
@@ -126,6 +130,8 @@ class Population:
             raise ValueError("it is damaged: its tables do not fit its dimensions")
         if not all(np.abs(values).max() < 1e6 for values in (self.trend_mean, covariance, self.consistency_sd)):
             raise ValueError("it is damaged: some of its numbers are far too large, or not numbers")
+        if not 0 <= self.charm_variance < 1e6:
+            raise ValueError("it is damaged: its variances are impossible")
         if not np.allclose(covariance, covariance.T) or np.linalg.eigvalsh(covariance).min() < -1e-9:
             raise ValueError("it is damaged: its covariance is impossible")
 
@@ -141,7 +147,6 @@ def _newcomers(draw: Draw, basis: Basis, rng: np.random.Generator) -> Array:
     but a Gaussian with that variance would take it for doubt about the ideal, and overshoot after a few answers.
     """
     noise = rng.standard_normal((len(basis.kinds), NEWCOMERS_PER_DRAW))
-    deviations = np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
-    weights = np.outer(rng.normal(1, draw.conformity_sd, NEWCOMERS_PER_DRAW), draw.effects[0]) + deviations
+    weights = draw.effects[0] + np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
     weights[:, ~draw.weights.any(0)] = 0  # terms of which the answers say nothing
     return np.asarray(weights / basis.spreads(weights))
