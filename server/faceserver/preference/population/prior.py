@@ -147,6 +147,7 @@ def _newcomers(draw: Draw, basis: Basis, rng: np.random.Generator) -> Array:
     but a Gaussian with that variance would take it for doubt about the ideal, and overshoot after a few answers.
     """
     noise = rng.standard_normal((len(basis.kinds), NEWCOMERS_PER_DRAW))
-    weights = draw.effects[0] + np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
+    deviations = np.linalg.solve(np.linalg.cholesky(draw.deviation_precision).T, noise).T
+    weights = np.outer(rng.normal(1, draw.conformity_sd, NEWCOMERS_PER_DRAW), draw.effects[0]) + deviations
     weights[:, ~draw.weights.any(0)] = 0  # terms of which the answers say nothing
     return np.asarray(weights / basis.spreads(weights))

@@ -36,6 +36,7 @@ class Draw:
     weights: Array  # (n, q) of each person's utility, in units of their own noise
     effects: Array  # (k, q)
     deviation_precision: Array  # (q, q)
+    conformity_sd: float
 
 
 @one_thread()
@@ -56,6 +57,7 @@ def sample(people: Sequence[Answers], basis: Basis, count: int, covariates: Arra
             weights=(chain.gains.of_terms() * chain.tastes)[np.argsort(order)],
             effects=chain.effects,
             deviation_precision=chain.deviation_precision(),
+            conformity_sd=chain.conformity_sd,
         )
         draws.append(draw)
     return draws
