@@ -122,3 +122,16 @@ def test_keys_of_format_1_work(plain, serve, home, tmp_path):
     (tmp_path / "k").write_text(json.dumps({"format": 1, "name": "booth1", "server_key": server["public_key"]} | booth))
     with connect(serve(plain).address, key=tmp_path / "k") as connected:
         assert connected.welcome.booth == "booth1"
+
+
+def test_a_study_of_format_2_exports_what_it_did_and_can_be_finished(serve, tmp_path):
+    """Three formats, two languages, consent and questions, with P2 waiting at trial 21 of 48."""
+    study = shutil.copytree(RELEASED / "0.2.0", tmp_path / "study")
+    faceserver("export", study, "--out", tmp_path / "out")
+    for name in ("trials.csv", "sessions.csv"):
+        assert_same_values(study / "expected" / name, tmp_path / "out" / name)
+    waiting = stored(study, "P2")[-1]
+    with connect(serve(study).address) as booth:
+        trials = take_part(booth, "P2", on_page=lambda page: "none" if page.kind == "text" else None)
+    assert [trial.position for trial in trials] == list(range(21, 49))
+    np.testing.assert_allclose(trials[0].points, waiting.points)
