@@ -130,7 +130,8 @@ def test_a_study_of_format_2_exports_what_it_did_and_can_be_finished(serve, tmp_
     faceserver("export", study, "--out", tmp_path / "out")
     for name in ("trials.csv", "sessions.csv"):
         assert_same_values(study / "expected" / name, tmp_path / "out" / name)
-    waiting = stored(study, "P2")[-1]
+    with Study(study).snapshot() as store:
+        waiting = store.trial(2, 21)
     with connect(serve(study).address) as booth:
         trials = take_part(booth, "P2", on_page=lambda page: "none" if page.kind == "text" else None)
     assert [trial.position for trial in trials] == list(range(21, 49))
