@@ -19,11 +19,11 @@ def irregularity(posterior: Posterior) -> float:
     points = uniform(np.random.default_rng(0), POINTS, posterior.dims)
     first, second = (posterior.at(half) for half in np.split(points, 2))
     gaps, variances = first.versus(second)
+    if not gaps.any():  # nothing is known yet
+        return np.inf
     utilities = np.concatenate([first.mean, second.mean])
     parabolas = np.column_stack([np.ones(POINTS), points, points**2])
     rest = utilities - parabolas @ np.linalg.lstsq(parabolas, utilities)[0]
-    if not gaps.any():
-        return np.inf
     return float(np.sqrt(variances.mean() / np.square(gaps).mean() * rest.var() / utilities.var()))
 
 

@@ -60,12 +60,12 @@ class Population:
         people = [Answers.of(learner) for learner in answered]
         basis, rng = basis_for(people), np.random.default_rng(0)
         draws = sample(people, basis, DRAWS)
-        log_consistencies = np.log([basis.spreads(draw.weights) for draw in draws])
+        consistencies = np.array([basis.spreads(draw.weights) for draw in draws])
         tastes = np.concatenate([_newcomers(draw, basis, rng) for draw in draws])
         count = basis.polynomials  # the features start with these
         weights = np.zeros((len(tastes), _feature_count(basis.dims)))
         weights[:, :count] = tastes[:, :count] / np.sqrt(RAW_VARIANCES[basis.kinds[:count]])
-        scale = np.exp(log_consistencies).mean()
+        scale = consistencies.mean()
         weights *= scale
         return cls(
             people=len(answered),
@@ -73,7 +73,7 @@ class Population:
             highs=highs,
             trend_mean=weights.mean(0),
             trend_covariance=np.cov(weights.T, dtype=np.float64),
-            consistency_sd=float(log_consistencies.std()),
+            consistency_sd=float(np.log(consistencies).std()),
             charm_variance=float(np.square(scale * tastes[:, count:]).sum(1).mean()),
             space_sha256=space_sha256,
             task=task,
