@@ -28,11 +28,11 @@ def test_reloading_back_a_second_tab_and_a_restart_lose_and_double_nothing(make_
     answer(tab, 2, 0)
 
     tab.wait("trial 3")
-    tab.page.route("**/api", lambda route: route.abort())
+    site.close()  # not `page.route`, which lets a request slip through just after it is set
     tab.press("ArrowRight")
     tab.wait("waiting")
     tab.page.goto("about:blank")  # with an answer that the server has never seen
-    tab.page.unroute("**/api")
+    site.start()
     assert len(stored(site.folder, "P01")) == 2
     tab.page.go_back()
     tab.carry_on("message")
