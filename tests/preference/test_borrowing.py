@@ -63,6 +63,20 @@ def test_the_charm_of_single_stimuli_does_not_make_a_member_a_stranger(populatio
     assert learners[0].membership < 0.5 and learners[1].membership > 0.95
 
 
+def test_a_member_with_strong_opinions_is_no_stranger(population):
+    mild = replace(
+        population,
+        trend_mean=population.trend_mean / 2.5,
+        trend_covariance=population.trend_covariance / 2.5**2,
+        consistency_sd=0.5,
+    )
+    for seed in range(4):
+        person, learner = member(seed, CENTRE, spread=0.3), Learner(4, levels=7, prior=mild)
+        for point in np.random.default_rng(seed).uniform(-2, 2, (40, 4)):
+            learner.tell_rating(point, person.rating(point))
+        assert learner.membership > 0.9
+
+
 def test_grid_and_draws_agree_with_predict_under_a_population(population):
     (learner,) = taught(member(0, CENTRE, spread=0.3), 4, population)
     nodes = np.linspace(-2, 2, 3)[np.indices((3,) * 4).reshape(4, -1).T]

@@ -31,7 +31,7 @@ class Fit:
         self.data = Observations(history, self._found.habits)
 
     def membership(self, prior_log_odds: float = borrowing.PRIOR_LOG_ODDS) -> float:
-        return float(expit(prior_log_odds + self._log_bayes_factor))
+        return float(expit(prior_log_odds + self._likeness.log_bayes_factor))
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -65,15 +65,15 @@ class Fit:
         return intervals.shortest(tops, best, intervals.share_to_hold(self.posterior, level))
 
     @cached_property
-    def _log_bayes_factor(self) -> float:
+    def _likeness(self) -> borrowing.Likeness:
         if self._population is None:
-            return -np.inf
-        return borrowing.log_bayes_factor(self._population, self._prior.kernel(self._found.u), self.data)
+            return borrowing.Likeness(log_bayes_factor=-np.inf)
+        return borrowing.likeness(self._population, self._prior.kernel(self._found.u), self.data)
 
     def _posterior(self, u: Array, membership: float) -> Posterior:
         kernel = self._prior.kernel(u)
         if self._population is not None:
-            kernel = borrowing.blend(self._population, kernel, membership)
+            kernel = borrowing.blend(self._population, kernel, membership=membership, scale=self._likeness.scale)
         return Posterior(kernel, self.data, self._sites(kernel))
 
     def _sites(self, kernel: Kernel) -> Sites:
