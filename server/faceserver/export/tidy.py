@@ -13,7 +13,7 @@ from faceserver.export.workbook import write_workbook
 from faceserver.files.copies import Source, copying
 from faceserver.files.outputs import Output
 from faceserver.files.tables import write_table
-from faceserver.report.words import counted
+from faceserver.files.words import counted
 from faceserver.study.corrections import unrecorded_note
 from faceserver.study.folder import Study
 

@@ -8,13 +8,13 @@ import numpy as np
 from faceserver.analysis.dataset import Box, Dataset
 from faceserver.analysis.findings import Findings
 from faceserver.analysis.together import Together
+from faceserver.files.words import listed
 from faceserver.preference.box import EDGE
 from faceserver.report import differences, labels, taste
 from faceserver.report.document import Chapter, Files, Gallery, Part
 from faceserver.report.person_figures import PersonFigures
 from faceserver.report.person_tables import PersonTables
 from faceserver.report.sheets import sheet
-from faceserver.report.words import listed
 from faceserver.space.painter import Painter
 from faceserver.space.pictures import cell_size
 

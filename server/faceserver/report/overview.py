@@ -9,10 +9,10 @@ from faceserver.analysis.findings import Findings
 from faceserver.analysis.permutation import ALPHA
 from faceserver.analysis.taste import Group
 from faceserver.analysis.together import Together
+from faceserver.files.words import counted, listed
 from faceserver.report import cells, differences
 from faceserver.report.cells import PERCENT
 from faceserver.report.document import Files, PageImage
-from faceserver.report.words import counted, listed
 from faceserver.space.painter import Painter
 
 FACE_PX = 384

@@ -5,8 +5,8 @@ from importlib.metadata import version
 
 from faceserver.analysis import conduct, evidence, surface
 from faceserver.analysis.findings import Findings
+from faceserver.files.words import counted, listed, was
 from faceserver.preference import ModelSpec
-from faceserver.report.words import counted, listed, was
 
 _PRIORS = {
     "rbf": "a zero mean and an RBF-ARD kernel",

@@ -6,7 +6,7 @@ from collections import Counter
 from faceserver.analysis import wording
 from faceserver.analysis.population import Comparison
 from faceserver.analysis.together import Together
-from faceserver.report.words import counted, listed, was
+from faceserver.files.words import counted, listed, was
 
 
 def paragraph(overall: Together) -> str:

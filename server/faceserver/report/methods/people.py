@@ -8,7 +8,7 @@ from faceserver.analysis.dataset import Dataset
 from faceserver.analysis.findings import Findings
 from faceserver.analysis.sites import SITE, Site
 from faceserver.files.cells import parse_number
-from faceserver.report.words import counted, listed, was
+from faceserver.files.words import counted, listed, was
 from faceserver.settings.texts import NAMES_IN_ENGLISH
 
 MAX_AGE = 130

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from faceserver.analysis.dataset import Dataset
 from faceserver.analysis.findings import Findings
 from faceserver.analysis.sites import Site
+from faceserver.files.words import counted, listed, was
 from faceserver.preference import random_trials
-from faceserver.report.words import counted, listed, was
 from faceserver.settings.design import Design
 from faceserver.settings.schema import Settings, Task
 from faceserver.settings.texts import NAMES_IN_ENGLISH
