@@ -141,3 +141,18 @@ def test_mistakes_are_named(mistake, cause):
 def test_only_the_box_of_faces_leans_towards_its_middle():
     assert Learner(3).probability([0, 0, 0], [2, 2, 2]) > 0.6
     assert Learner(3, (0, 4)).probability([2, 2, 2], [4, 4, 4]) == pytest.approx(0.5)
+
+
+@each_protocol
+def test_a_recalled_mean_is_the_fitted_one_until_the_next_answer(protocol, monkeypatch):
+    fitted, pairs = trained(observer("ideal", 0), 12, protocol=protocol)
+    weights, best, points = fitted.mean_weights(), fitted.best(), pairs[:, 0]
+    recalling = Learner(protocol=protocol)
+    recalling.tell_many(pairs[:, 0], pairs[:, 1])
+    with monkeypatch.context() as patch:
+        patch.setattr("faceserver.preference.learner.Fit", None)
+        recalling.recall(weights)
+        assert np.array_equal(recalling.mean(points), fitted.mean(points)) and np.array_equal(recalling.best(), best)
+    for learner in (fitted, recalling):
+        learner.tell(*pairs[0, ::-1])
+    assert np.array_equal(recalling.mean(points), fitted.mean(points))

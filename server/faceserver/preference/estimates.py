@@ -17,6 +17,7 @@ from faceserver.preference.likelihoods.base import LAPSE
 from faceserver.preference.posterior import Posterior
 from faceserver.preference.search import extreme
 from faceserver.preference.specification import MAX_TOLD_OPTIONS, ModelSpec
+from faceserver.preference.surfaces import MeanWeights, Surfaces
 from faceserver.preference.threads import one_thread
 
 CHUNK = 1024
@@ -29,6 +30,7 @@ class Estimates(ABC):
     levels: int | None
     model: ModelSpec
     _bounds: Bounds
+    _recalled: Surfaces | None
 
     @property
     @abstractmethod
@@ -39,6 +41,15 @@ class Estimates(ABC):
         return self._fit.posterior
 
     @property
+    def _mean(self) -> Surfaces:
+        return self._recalled or self._posterior.mean
+
+    @one_thread()
+    def mean_weights(self) -> MeanWeights:
+        """For `Learner.recall`."""
+        return MeanWeights.of(self._mean)
+
+    @property
     @one_thread()
     def membership(self) -> float:
         """The probability that this person is like the prior's population; 0 without one."""
@@ -47,18 +58,18 @@ class Estimates(ABC):
     @one_thread()
     def best(self) -> Array:
         """Where the posterior mean is highest."""
-        return self._bounds.outward(extreme(self._posterior.mean, self.dims))
+        return self._bounds.outward(extreme(self._mean, self.dims))
 
     @one_thread()
     def worst(self) -> Array:
-        return self._bounds.outward(extreme(self._posterior.mean, self.dims, sign=-1))
+        return self._bounds.outward(extreme(self._mean, self.dims, sign=-1))
 
     @one_thread()
     def best_interval(self, level: float = 0.9) -> tuple[Array, Array]:
         """For each dimension, the lows and highs of an interval for the truly best point."""
         if not 0 < level < 1:
             raise ValueError(f"level must be between 0 and 1, not {level}")
-        lows, highs = self._fit.interval(extreme(self._posterior.mean, self.dims), level)
+        lows, highs = self._fit.interval(extreme(self._mean, self.dims), level)
         return self._bounds.outward(lows), self._bounds.outward(highs)
 
     @one_thread()
@@ -81,7 +92,7 @@ class Estimates(ABC):
     def mean(self, points: ArrayLike) -> Array:
         """The first half of `predict`, for less."""
         chunks = _chunks(self._bounds.inward(points, "points"))
-        return np.concatenate([self._posterior.mean.table(chunk)[0] for chunk in chunks])
+        return np.concatenate([self._mean.table(chunk)[0] for chunk in chunks])
 
     @one_thread()
     def predict(self, points: ArrayLike) -> tuple[Array, Array]:
@@ -93,7 +104,7 @@ class Estimates(ABC):
     @one_thread()
     def slope(self, points: Array) -> tuple[Array, Array]:
         """The posterior mean (n,) and its gradient (n, dims)."""
-        values, gradients = self._posterior.mean(self._bounds.inward(points, "points"))
+        values, gradients = self._mean(self._bounds.inward(points, "points"))
         return values, gradients / self._bounds.unit
 
     @one_thread()

@@ -16,6 +16,7 @@ from faceserver.preference.fit import Fit
 from faceserver.preference.history import History
 from faceserver.preference.improvement import paper_pair
 from faceserver.preference.kernel import Array
+from faceserver.preference.observations import Observations
 from faceserver.preference.search import uniform
 from faceserver.preference.specification import (
     MAX_ANSWERS,
@@ -29,6 +30,7 @@ from faceserver.preference.specification import (
     random_trials,
     specification,
 )
+from faceserver.preference.surfaces import MeanWeights
 from faceserver.preference.threads import one_thread
 
 
@@ -83,6 +85,7 @@ class Learner(Estimates):
         self._contrasts = 0
         self._trial = 0
         self._fitted: Fit | None = None
+        self._recalled = None
         self._asked: Array | None = None
 
     @property
@@ -142,11 +145,21 @@ class Learner(Estimates):
         self._trial += 1
         self._asked = None
 
+    def recall(self, weights: MeanWeights) -> None:
+        """Takes the `mean_weights` of a learner that was made and told the same.
+
+        Until the next answer, `mean`, `slope`, `best` and `worst` then need no fit.
+        """
+        self._recalled = weights.around(Observations(self._history).points)
+
+    @property
+    def _history(self) -> History:
+        return History.of(self._answers, self._bounds, levels=self.levels, use_times=self.model.uses_times)
+
     @property
     def _fit(self) -> Fit:
         if self._fitted is None:
-            history = History.of(self._answers, self._bounds, levels=self.levels, use_times=self.model.uses_times)
-            self._fitted = Fit(self.model, history, self._population)
+            self._fitted = Fit(self.model, self._history, self._population)
         return self._fitted
 
     def _record(self, answers: list[Answer], contrasts: int) -> None:
@@ -158,7 +171,7 @@ class Learner(Estimates):
             self._answers += answers
             self._contrasts += contrasts
             self._trial += len(answers)
-            self._fitted = self._asked = None
+            self._fitted = self._recalled = self._asked = None
 
     def _with_worst_last(self, points: Array, worst: ArrayLike) -> Array:
         is_worst = (points[1:] == self._bounds.one_point(worst, "worst")).all(1)

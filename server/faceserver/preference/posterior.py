@@ -47,8 +47,7 @@ class Posterior:
     def __init__(self, kernel: Kernel, data: Observations, sites: Sites) -> None:
         self.kernel, self.data, self.sites = kernel, data, sites
         self.dims = len(kernel.lengthscales)
-        no_waves = Waves(np.empty((self.dims, 0)), np.empty((1, 0)), np.empty((1, 0)))
-        self.mean = self._surfaces(sites.weights[None], kernel.trend_mean, no_waves)
+        self.mean = self._surfaces(sites.weights[None], kernel.trend_mean, Waves.none(self.dims))
 
     def in_single_precision(self) -> "Posterior":
         """Exact enough to choose points by, and much faster."""

@@ -38,6 +38,10 @@ class Waves:
     def _angles(self, x: Array) -> NDArray[np.float32]:
         return (x @ self.frequencies + self.phases).astype(np.float32, copy=False)
 
+    @classmethod
+    def none(cls, dims: int) -> "Waves":
+        return cls(np.empty((dims, 0)), np.empty((1, 0)), np.empty((1, 0)))
+
 
 @dataclass(frozen=True)
 class Surfaces:
@@ -76,3 +80,27 @@ class Surfaces:
     def _gradients(self, x: Array, bumps: Array) -> Array:
         smooth = (bumps @ self.centres - bumps.sum(1)[:, None] * x) / self.kernel.lengthscales**2
         return np.asarray(smooth + trend_gradient(x, self.trend_weights) + self.waves.gradients(x))
+
+
+@dataclass(frozen=True, kw_only=True)
+class MeanWeights:
+    """A posterior mean in a few numbers, without the points that were shown."""
+
+    lengthscales: Array
+    amplitude: float
+    centre_weights: Array
+    trend_weights: Array
+
+    @classmethod
+    def of(cls, mean: Surfaces) -> "MeanWeights":
+        return cls(
+            lengthscales=mean.kernel.lengthscales,
+            amplitude=float(mean.kernel.amplitude),
+            centre_weights=mean.centre_weights,
+            trend_weights=mean.trend_weights,
+        )
+
+    def around(self, centres: Array) -> Surfaces:
+        no_trend = np.zeros(self.trend_weights.shape[1])  # the prior's is in the weights already
+        kernel = Kernel(self.lengthscales, self.amplitude, trend_mean=no_trend, trend_variance=no_trend)
+        return Surfaces(kernel, centres, self.centre_weights, self.trend_weights, Waves.none(len(self.lengthscales)))
