@@ -31,16 +31,19 @@ def summarise_grid(learner: Learner, save_to: Path | None = None) -> GridSummary
     """With a path, the whole grid is computed and saved there."""
     ends = np.stack([learner.worst(), learner.best()])
     sampled = save_to is None and GRID_POINTS**learner.dims > SAMPLE_SIZE
+    sample = _sample(learner)
     if sampled:
-        utilities, variances = _from_sample(learner, ends)
+        means = learner.mean(sample)
+        utilities, variances = _from_sample(learner, sample, means, ends)
     else:
+        means = learner.mean(sample[:VARIANCE_SAMPLE_SIZE])
         utilities, variances = _from_whole_grid(learner, save_to)
 
     # Between the ends, the first point on the straight line to reach each quartile.
     line = np.linspace(ends[0], ends[1], 2001)
     reached = np.maximum.accumulate(learner.mean(line))
     steps = np.searchsorted(reached, utilities[1:-1]).clip(max=len(line) - 1)
-    spread = float(learner.mean(_sample(learner)[:VARIANCE_SAMPLE_SIZE]).std())
+    spread = float(means[:VARIANCE_SAMPLE_SIZE].std())
     return GridSummary(
         spread=spread, utilities=utilities, variances=variances, sampled=sampled, ladder=line[[0, *steps, -1]]
     )
@@ -69,10 +72,8 @@ def _from_whole_grid(learner: Learner, save_to: Path | None) -> tuple[Array, Arr
     return ordered[ranks].astype(float), np.array([variance.min(), variance.mean(), variance.max()], float)
 
 
-def _from_sample(learner: Learner, ends: Array) -> tuple[Array, Array]:
+def _from_sample(learner: Learner, sample: Array, mean: Array, ends: Array) -> tuple[Array, Array]:
     axes = _axes(learner)
-    sample = _sample(learner)
-    mean = learner.mean(sample)
     _, variance = learner.predict(sample[:VARIANCE_SAMPLE_SIZE])
     nearest_to_ends = axes[np.arange(learner.dims), np.abs(ends[:, :, None] - axes).argmin(axis=2)]
 

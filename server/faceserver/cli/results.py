@@ -1,5 +1,7 @@
 """Commands that turn answers into results."""
 
+import atexit
+import gc
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -47,6 +49,7 @@ def report(
     device: Device = "auto",
 ) -> None:
     """Write DIR/report/index.html, with its figures and tables."""
+    _collect_less()
     from faceserver.report.writing import ReportOptions, report_studies
 
     options = ReportOptions(
@@ -88,6 +91,7 @@ def analyze(
     grids: Grids = False,
 ) -> None:
     """Report on any choices or ratings, without faces."""
+    _collect_less()
     from faceserver.analysis.choicefile import ChoiceOptions, read_choices
     from faceserver.report.writing import ReportOptions, report_choices
 
@@ -112,6 +116,12 @@ def analyze(
         covariates=[column for column in [*(covariate or []), group] if column],
     )
     _announce(report_choices(choices, read_choices(choices, reading), options, out))
+
+
+def _collect_less() -> None:
+    """scipy, matplotlib and torch make half a million objects that stay. Searching them for garbage takes a second."""
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
 
 
 def _axes(components: list[str] | None) -> list[tuple[int, int]]:

@@ -98,7 +98,6 @@ class Files:
         pictures, files = [], []
         for name, figure in named.items():
             png = plots.png(figure)
-            figure.set_layout_engine("none")  # it is laid out now, and that takes as long as drawing it
             files += [self._save(f"{name}.png", png), self._save(f"{name}.svg", plots.svg(figure))]
             width, height = (round(inches * PAGE_PX_PER_INCH) for inches in figure.get_size_inches())
             source = _data_url("png", png) if self.embeds else files[-2]

@@ -1,5 +1,6 @@
 """The figures of one task that show each participant and visit."""
 
+import gc
 import textwrap
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -67,6 +68,7 @@ class PersonFigures:
                 image = sheet(rows, title=f"{title}: {self._task}", top=LEVELS, left=left, key=key)
                 saved.append(pool.submit(self._files.sheet, name, image))
                 pictures += [self._card(result, faces) for result, faces in zip(results, rows, strict=True)]
+                gc.collect(1)  # a figure is a cycle of objects, and holds on to all its pixels
         files = [file.result() for file in saved]
         return Gallery(title=title, note=key, pictures=pictures, files=files, columns=LEVELS)
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 COLOURS = ("#23608f", "#d1731f", "#3d8f5f")
 JOURNAL_INCHES = 7.0
 TEXT_POINTS, TITLE_POINTS = 8, 9.5
+PNG_DPI = 240
 CONTOUR_STEPS = 31
 MAX_LABELLED = 45  # rows of the similarity matrix
 
@@ -34,8 +35,13 @@ def new_figure(width: float, height: float, *, arranged: bool = True) -> Figure:
 
 
 def png(figure: Figure) -> bytes:
+    """Leaves the figure laid out. While it has an engine, each `savefig` lays it out and draws it twice."""
+    figure.set_dpi(PNG_DPI)
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format="png", dpi=240, pil_kwargs={"compress_level": 2})
+    figure.savefig(buffer, format="png", dpi=PNG_DPI, pil_kwargs={"compress_level": 2})
     return buffer.getvalue()
 
 
