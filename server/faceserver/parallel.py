@@ -1,5 +1,6 @@
 """One job per participant, on every core, with a progress bar."""
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -7,51 +8,93 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
-from rich.progress import Progress
+from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-WORTH_A_POOL_S = 3.0  # starting the processes takes about one
+WORTH_SPAWNING_S = 3.0  # a process that is not forked takes about one to import what it needs
 BYTES_PER_WORKER = 1.5e9  # a full grid
-IDLE_WORKER_S = 2
+IDLE_WORKER_S = 0.5  # then it gives its memory back
+
+_work: tuple[Callable[[Any], Any], Sequence[Any]]  # in a worker
 
 
 def parallel_map(job: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:
-    """Begins in this process, and goes on in others if what is left is worth starting them."""
-    results: list[Result] = []
-    with Progress() as progress, threadpool_limits(1, "blas"):
-        bar = progress.add_task(description, total=len(items))
-        start = time.monotonic()
-        for item in items:
-            results.append(job(item))
-            progress.advance(bar)
-            left = len(items) - len(results)
-            seconds_left = (time.monotonic() - start) / len(results) * left
-            if left > 1 and seconds_left > WORTH_A_POOL_S:
-                break
-        for result in _in_workers(job, items[len(results) :]):
-            results.append(result)
-            progress.advance(bar)
+    with started(job, items, description) as results:
+        return results()
+
+
+@contextmanager
+def started(
+    job: Callable[[Item], Result], items: Sequence[Item], description: str
+) -> Iterator[Callable[[], list[Result]]]:
+    """Lets the block do other work meanwhile. Yields a function that waits for the results."""
+    with threadpool_limits(1, "blas"):
+        first = [] if _can_fork() else _until_worth_spawning(job, items)
+        with _in_workers(job, items[len(first) :]) as rest:
+            yield lambda: first + list(track(rest, description, total=len(items), completed=len(first)))
+
+
+def _can_fork() -> bool:
+    """A fork has nothing to import or unpickle. But macOS's libraries break in one, as may another thread's locks."""
+    return sys.platform == "linux" and threading.active_count() == 1
+
+
+def _until_worth_spawning(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    results, start = [], time.monotonic()
+    for item in items:
+        results.append(job(item))
+        left = len(items) - len(results)
+        if left > 1 and (time.monotonic() - start) / len(results) * left > WORTH_SPAWNING_S:
+            break
     return results
 
 
-def _in_workers(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+@contextmanager
+def _in_workers(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
     if not items:
+        yield iter(())
         return
-    import joblib
+    from joblib.externals import loky
 
+    others = set(multiprocessing.active_children())
     room_for = int(psutil.virtual_memory().available / BYTES_PER_WORKER)
-    workers = max(1, min(joblib.cpu_count(), room_for, len(items)))
-    options = {"initializer": follow_parent, "initargs": (os.getpid(),), "idle_worker_timeout": IDLE_WORKER_S}
-    with _ended_by_sigterm(), joblib.parallel_config("loky", inner_max_num_threads=1, **options):
-        # Without max_nbytes=None, joblib would write people's data to shared files.
-        pool = joblib.Parallel(workers, return_as="generator", batch_size=1, max_nbytes=None)
-        yield from pool(joblib.delayed(job)(item) for item in items)
+    pool = loky.ProcessPoolExecutor(
+        max(1, min(loky.cpu_count(), room_for, len(items))),
+        context=multiprocessing.get_context("fork") if _can_fork() else None,
+        timeout=IDLE_WORKER_S,
+        initializer=_take_work,
+        initargs=(os.getpid(), job, items),
+    )
+    try:
+        futures = [pool.submit(_do, place) for place in range(len(items))]
+        with _ended_by_sigterm():
+            yield (future.result() for future in futures)
+    except BaseException:
+        # The pool's own `kill_workers` fails while jobs are waiting.
+        for worker in set(multiprocessing.active_children()) - others:
+            with suppress(psutil.NoSuchProcess):
+                psutil.Process(worker.pid).kill()
+        raise
+    finally:
+        pool.shutdown()
+
+
+def _take_work(parent: int, job: Callable[[Item], Result], items: Sequence[Item]) -> None:
+    global _work
+    _work = job, items
+    follow_parent(parent)
+    threadpool_limits(1)
+
+
+def _do(place: int) -> Any:
+    job, items = _work
+    return job(items[place])
 
 
 def follow_parent(pid: int) -> None:

@@ -9,7 +9,7 @@ from scipy import stats
 from crowds import answering, ideals_around
 from faceserver.analysis.groups import Member, Profiled
 from faceserver.analysis.permutation import ProfileRows, effect_on_best, holm, permutation_test
-from faceserver.analysis.population import comparisons, profiled, statistics
+from faceserver.analysis.population import comparisons, profiled, started_statistics
 
 
 @pytest.fixture(scope="module")
@@ -97,6 +97,11 @@ def test_other_labels_make_groups_too(crowds):
         "x",
         "y",
     ) and result.p < 0.05
+
+
+def statistics(tasks):
+    with started_statistics(tasks) as found:
+        return found()
 
 
 def test_results_depend_on_neither_order_nor_keys(crowds):

@@ -1,20 +1,23 @@
 """Visits, questions, sites and flagged people in the report and in status."""
 
 import json
+import math
 import shutil
 
 import pytest
 
 from faceclient import FacelabError
-from faceserver.analysis import individual
+from faceserver import parallel
 from faceserver.analysis.extremes import extremes
 from faceserver.analysis.sites import dataset_of, read_sites
+from faceserver.preference import learner
 from faceserver.report import layout
 from faceserver.study.building import build_space
 from faceserver.study.folder import Study
 from helpers import configure, rows
 from lab import command, enrol
 
+EVERY_FIGURE = layout._people
 STUDY = """
 trials = 16
 visits = 2
@@ -111,17 +114,31 @@ def test_a_site_that_does_not_fit_is_named(site, make_study, tmp_path):
             command("report", first, other, "--no-faces")
 
 
-def test_a_second_report_fits_only_who_is_new_and_keeps_nobody_who_left(site, monkeypatch):
-    folder, replayed, replay = site("study", ["P1", "P2"]), [], individual.replay
-    monkeypatch.setattr(individual, "replay", lambda *arguments: replayed.append(1) or replay(*arguments))
-    table, saved = folder / "report" / "tables" / "table1.csv", folder / "report" / "fits.json"
-    command("report", folder, "--no-faces")
-    before = rows(table)
+def test_a_second_report_fits_only_who_is_new_and_keeps_nobody_who_left(site, monkeypatch, tmp_path):
+    monkeypatch.setattr(layout, "_people", EVERY_FIGURE)
+    monkeypatch.setattr(parallel, "_can_fork", lambda: False)
+    monkeypatch.setattr(parallel, "WORTH_SPAWNING_S", math.inf)  # so that every fit is made in this process
+    fits, fit = [], learner.Fit
+    monkeypatch.setattr(learner, "Fit", lambda *arguments: fits.append(1) or fit(*arguments))
+
+    def fits_of_report(*options):
+        fits.clear()
+        command("report", folder, "--no-faces", *options)
+        return len(fits)
+
+    def contents(report):
+        return {path.name: path.read_bytes() for path in [*report.glob("tables/*"), *report.glob("figures/*.png")]}
+
+    folder = site("study", ["P1", "P2", "P1"])
+    report, per_visit = folder / "report", fits_of_report() / 3
     enrol(folder, "P3")
-    command("report", folder, "--no-faces", "--exclude", "P2")
-    assert len(replayed) == 3 and rows(table)[0] == before[0] and len(json.loads(saved.read_text())) == 2
+    assert fits_of_report() == per_visit > 0
+    assert fits_of_report("--out", tmp_path / "afresh") == 4 * per_visit
+    assert contents(report) == contents(tmp_path / "afresh")
+
+    assert fits_of_report("--exclude", "P2") == 0 and len(json.loads((report / "fits.json").read_text())) == 3
     command("withdraw", "P1", folder, "--yes")
-    assert not saved.exists()
+    assert not (report / "fits.json").exists()
 
 
 def test_flagged_people_can_be_left_out_on_the_record(site, tmp_path):

@@ -7,14 +7,14 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.stats import binomtest
 
-from faceserver.analysis import surface
+from faceserver.analysis import saved, surface
 from faceserver.analysis.conduct import Conduct, PlaceUse
 from faceserver.analysis.consistency import Consistency
 from faceserver.analysis.dataset import Box, Fitting, Run
 from faceserver.analysis.evidence import replay
-from faceserver.analysis.individual import analyse, fit
+from faceserver.analysis.individual import fit, measure, result_of
 from faceserver.formats import Best, BestWorst, Pair, Rating
-from faceserver.preference import Learner, specification
+from faceserver.preference import Learner, Population, specification
 from faceserver.simulation.observers import Observer, observer
 from faceserver.simulation.sessions import respond
 from faceserver.trials.trial import TrialRecord
@@ -72,6 +72,10 @@ def test_picking_a_face_that_validation_keeps_showing_is_no_evidence():
             trials.append(trial(Pair(), [best, rival], (nearer,), kind="validation"))
         flags += evidence_of(trials).flags
     assert len(flags) >= 9 and flags.count("preference not told apart from familiarity") >= 7
+
+
+def analyse(box, run):
+    return result_of(box, run, measure(box, run))
 
 
 def test_what_matters_what_is_undetermined_and_what_lies_on_the_boundary():
@@ -151,3 +155,15 @@ def test_repeats_and_the_ideal_are_scored_by_face_and_not_by_place():
     rated = zip(roles, (2, 5, 6), strict=True)
     alone = Consistency.of([trial(Rating(7), [[0]], (level,), roles=(role,)) for role, level in rated])
     assert (alone.ideal_over_average.value, alone.ideal_over_decoy.value) == (0, 1)
+
+
+def test_a_saved_fit_gives_the_means_with_and_without_a_population_prior(tmp_path):
+    box, path = Box.of_faces(3), tmp_path / "fits.json"
+    run, *others = (run_of(observer("ideal", seed, 3), 12) for seed in range(4))
+    prior = Population.fit([fit(box, other, informed=False) for other in others])
+    run = replace(run, fitting=replace(run.fitting, prior=prior))
+    path.write_bytes(saved.dumps({"key": measure(box, run)}))
+    result, points = result_of(box, run, saved.read(path)["key"]), np.eye(3)
+    assert np.array_equal(result.informed.mean(points), fit(box, run, informed=True).mean(points))
+    assert np.array_equal(result.learner.mean(points), fit(box, run, informed=False).mean(points))
+    assert not np.allclose(result.informed.mean(points), result.learner.mean(points))

@@ -1,17 +1,16 @@
 """Fits everyone in a dataset, and settles who counts where."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
 from facecommon.errors import FacelabError
 from faceserver.analysis.dataset import Box, Dataset, Run
-from faceserver.analysis.individual import Measures, Result, analyse
+from faceserver.analysis.individual import Measures, Result, measure, result_of
 from faceserver.analysis.saved import fingerprint
-from faceserver.parallel import parallel_map
-
-_Fit = tuple[Run, Path | None, Measures | None]
+from faceserver.parallel import started
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,26 +63,33 @@ def number_people(dataset: Dataset) -> dict[str, int]:
     return {name: number for number, name in enumerate(people, 1)}
 
 
-def fit_everyone(
+@contextmanager
+def started_fits(
     dataset: Dataset, numbers: Mapping[str, int], *, known: Mapping[str, Measures], grids: Path | None = None
-) -> Findings:
+) -> Iterator[Callable[[], Findings]]:
     """Each visit is fitted afresh. `known` is by fingerprint. With a folder, each whole grid is saved there."""
     runs = [run for run in dataset.runs if run.has_answers]
     tasks = list(dict.fromkeys(run.task for run in runs))
-    jobs: list[_Fit] = []
-    for run in runs:
-        name = f"task{tasks.index(run.task) + 1}-{file_label(numbers[run.participant], run.visit)}.npz"
-        jobs.append((run, grids / name if grids else None, known.get(fingerprint(dataset.box, run))))
+    saved = [known.get(fingerprint(dataset.box, run)) for run in runs]
+    jobs = []
+    for run, measures in zip(runs, saved, strict=True):
+        if measures is None:
+            name = f"task{tasks.index(run.task) + 1}-{file_label(numbers[run.participant], run.visit)}.npz"
+            jobs.append((run, grids / name if grids else None))
     if grids:
         grids.mkdir()
 
-    results: dict[str, list[Result]] = {task: [] for task in tasks}
-    for result in parallel_map(partial(_analyse, dataset.box), jobs, "Fitting participants"):
-        results[result.run.task].append(result)
-    analysed = {run.participant for run in runs}
-    return Findings(
-        box=dataset.box, results=results, numbers={name: numbers[name] for name in numbers if name in analysed}
-    )
+    def findings(new: Iterator[Measures]) -> Findings:
+        results: dict[str, list[Result]] = {task: [] for task in tasks}
+        for run, measures in zip(runs, saved, strict=True):
+            results[run.task].append(result_of(dataset.box, run, measures or next(new)))
+        analysed = {run.participant for run in runs}
+        return Findings(
+            box=dataset.box, results=results, numbers={name: numbers[name] for name in numbers if name in analysed}
+        )
+
+    with started(partial(_measure, dataset.box), jobs, "Fitting participants") as measured:
+        yield lambda: findings(iter(measured()))
 
 
 def without_doubtful(findings: Findings) -> Findings:
@@ -108,5 +114,5 @@ def file_label(number: int, visit: int) -> str:
     return f"no{number}" if visit == 1 else f"no{number}-visit{visit}"
 
 
-def _analyse(box: Box, job: _Fit) -> Result:
-    return analyse(box, *job)
+def _measure(box: Box, job: tuple[Run, Path | None]) -> Measures:
+    return measure(box, *job)

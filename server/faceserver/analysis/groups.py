@@ -28,6 +28,7 @@ class Member:
     numbers: Mapping[str, float] = field(default_factory=dict)  # such as their age
     labels: Mapping[str, str] = field(default_factory=dict)  # further ways to group people, such as their site
     extra: Sequence[Answer] = ()  # repeats and validation trials, which tell noise from taste as close calls cannot
+    profile: Profile | None = None  # the learner's, if it is known already
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,7 @@
 """One participant's results in one task on one visit."""
 
-import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +11,11 @@ from faceserver.analysis.consistency import Consistency
 from faceserver.analysis.dataset import Box, Run
 from faceserver.analysis.evidence import Evidence, replay
 from faceserver.analysis.importance import Importance, importance
+from faceserver.analysis.profiles import Profile, profile
 from faceserver.analysis.surface import GridSummary, summarise_grid
 from faceserver.preference import Learner
 from faceserver.preference.kernel import Array
+from faceserver.preference.surfaces import MeanWeights
 from faceserver.trials.procedure import teach
 
 MAP_SIZE = 2048
@@ -45,12 +46,15 @@ class Quality:
 
 @dataclass(frozen=True, kw_only=True)
 class Measures:
-    """What takes long to work out."""
+    """All that takes a fit to work out."""
 
     evidence: Evidence
     interval: tuple[Array, Array]  # of the best point
     importance: Importance
     grid: GridSummary
+    profile: Profile
+    mean: MeanWeights  # from their answers alone
+    informed_mean: MeanWeights | None  # with the study's population prior, if it has one
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,8 +63,12 @@ class Result:
     quality: Quality
     informed: Learner  # with the study's population prior, if it has one: the person's own results come from this
     learner: Learner  # from their answers alone: whatever compares people comes from this
-    map: Array  # `learner`'s posterior mean at `map_points`
     measures: Measures
+
+    @cached_property
+    def map(self) -> Array:
+        """`learner`'s posterior mean at points that are the same for everyone."""
+        return self.learner.mean(_map_points(tuple(self.learner.lows), tuple(self.learner.highs)))
 
     @property
     def interval(self) -> tuple[Array, Array]:
@@ -95,9 +103,8 @@ class Result:
 
 
 @cache
-def map_points(box: Box) -> Array:
-    """The same for everyone, so that maps can be compared."""
-    return np.random.default_rng(0).uniform(box.lows, box.highs, (MAP_SIZE, box.dims))
+def _map_points(lows: tuple[float, ...], highs: tuple[float, ...]) -> Array:
+    return np.random.default_rng(0).uniform(lows, highs, (MAP_SIZE, len(lows)))
 
 
 def new_learner(box: Box, run: Run, *, informed: bool) -> Learner:
@@ -126,33 +133,27 @@ def assess(run: Run, evidence: Evidence) -> Quality:
     )
 
 
-def analyse(box: Box, run: Run, grid_file: Path | None = None, known: Measures | None = None) -> Result:
+def measure(box: Box, run: Run, grid_file: Path | None = None) -> Measures:
     """With a path, the whole grid is saved there too."""
     informed = new_learner(box, run, informed=True)
-    if known:
-        measures = known
-        teach(informed, run.trials)
-    else:
-        measures = _measure(informed, box, run, grid_file)
+    evidence = replay(informed, run.trials)
     alone = informed if run.fitting.prior is None else fit(box, run, informed=False)
-    return Result(
-        run=run,
-        quality=assess(run, measures.evidence),
-        informed=informed,
-        learner=alone,
-        map=alone.mean(map_points(box)),
-        measures=measures,
-    )
-
-
-def _measure(learner: Learner, box: Box, run: Run, grid_file: Path | None) -> Measures:
-    """Teaches a new learner the run on the way."""
-    evidence = replay(learner, run.trials)
-    grid = summarise_grid(learner, grid_file)
-    drawn_from = copy.deepcopy(learner)  # a learner keeps its draws, which are too large to keep for everyone
     return Measures(
         evidence=evidence,
-        interval=drawn_from.best_interval(),
-        importance=importance(drawn_from, run.trials, box),
-        grid=grid,
+        grid=summarise_grid(informed, grid_file),
+        interval=informed.best_interval(),
+        importance=importance(informed, run.trials, box),
+        profile=profile(alone),
+        mean=alone.mean_weights(),
+        informed_mean=None if informed is alone else informed.mean_weights(),
     )
+
+
+def result_of(box: Box, run: Run, measures: Measures) -> Result:
+    """Fits nothing, and nor do its learners while only their means are asked for."""
+    informed = alone = fit(box, run, informed=False)
+    alone.recall(measures.mean)
+    if measures.informed_mean:
+        informed = fit(box, run, informed=True)
+        informed.recall(measures.informed_mean)
+    return Result(run=run, quality=assess(run, measures.evidence), informed=informed, learner=alone, measures=measures)

@@ -1,7 +1,8 @@
 """All the statistics over a study's people."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from faceserver.analysis.comparisons import Comparison, compare, corrected
@@ -9,11 +10,11 @@ from faceserver.analysis.contrasts import contrasts
 from faceserver.analysis.groups import Member, Profiled, best_point, by_group
 from faceserver.analysis.profiles import profile
 from faceserver.analysis.taste import Taste, taste
-from faceserver.parallel import parallel_map
+from faceserver.parallel import started
 from faceserver.preference.kernel import Array
 from faceserver.preference.threads import one_thread
 
-__all__ = ["Comparison", "Member", "Statistics", "Taste", "comparisons", "profiled", "statistics"]
+__all__ = ["Comparison", "Member", "Statistics", "Taste", "comparisons", "profiled", "started_statistics"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,11 +23,15 @@ class Statistics:
     comparisons: list[Comparison]
 
 
-def statistics(tasks: Mapping[str, Sequence[Member]]) -> Statistics:
+@contextmanager
+def started_statistics(tasks: Mapping[str, Sequence[Member]]) -> Iterator[Callable[[], Statistics]]:
     """No number depends on the order of the people, or on their keys. Tasks without people are left out."""
     people = {task: profiled(members) for task, members in tasks.items() if members}
-    tastes = dict(zip(people, parallel_map(taste, list(people.values()), "Modelling the population"), strict=True))
+    with started(taste, list(people.values()), "Modelling the population") as tastes:
+        yield lambda: _statistics(people, dict(zip(people, tastes(), strict=True)))
 
+
+def _statistics(people: Mapping[str, Sequence[Profiled]], tastes: dict[str, Taste]) -> Statistics:
     best_points = {}
     for task, result in tastes.items():
         for side, group in zip([people[task], *by_group(people[task]).values()], result.groups, strict=True):
@@ -38,7 +43,7 @@ def statistics(tasks: Mapping[str, Sequence[Member]]) -> Statistics:
 def profiled(members: Sequence[Member]) -> list[Profiled]:
     if len({member.key for member in members}) < len(members):
         raise ValueError("someone is in one task twice")
-    people = [Profiled(member, profile(member.learner)) for member in members]
+    people = [Profiled(member, member.profile or profile(member.learner)) for member in members]
     return sorted(people, key=lambda person: person.profile.key)
 
 

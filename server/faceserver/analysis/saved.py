@@ -1,4 +1,4 @@
-"""The slow part of each run's results as plain numbers, so that the next report need not work it out again."""
+"""Each run's fit as plain numbers, so that the next report need not fit it again."""
 
 import hashlib
 import json
@@ -17,7 +17,10 @@ from faceserver.analysis.dataset import Box, Run
 from faceserver.analysis.evidence import Evidence
 from faceserver.analysis.importance import Importance
 from faceserver.analysis.individual import Measures
+from faceserver.analysis.profiles import Profile
 from faceserver.analysis.surface import GridSummary
+from faceserver.preference.kernel import Array
+from faceserver.preference.surfaces import MeanWeights
 
 _DEPENDS_ON = ("analysis", "formats", "preference", "trials")
 
@@ -34,7 +37,7 @@ def fingerprint(box: Box, run: Run) -> str:
 
 
 def dumps(measures: Mapping[str, Measures]) -> bytes:
-    return json.dumps({key: asdict(value) for key, value in measures.items()}, default=np.ndarray.tolist).encode()
+    return json.dumps({key: asdict(value) for key, value in measures.items()}, default=_plain).encode()
 
 
 def read(path: Path) -> dict[str, Measures]:
@@ -45,15 +48,24 @@ def read(path: Path) -> dict[str, Measures]:
         return {}
 
 
+def _plain(value: bytes | Array) -> object:
+    return value.hex() if isinstance(value, bytes) else value.tolist()
+
+
 def _measures(values: dict[str, Any]) -> Measures:
     evidence = values["evidence"]
     shares = {name: Share(**evidence[name]) for name in ("predicted", "validation")}
     low, high = np.array(values["interval"])
+    profile, informed_mean = _with_arrays(values["profile"]), values["informed_mean"]
+    profile["key"] = bytes.fromhex(profile["key"])
     return Measures(
         evidence=Evidence(**evidence | shares),
         interval=(low, high),
         importance=Importance(**_with_arrays(values["importance"])),
         grid=GridSummary(**_with_arrays(values["grid"])),
+        profile=Profile(**profile),
+        mean=MeanWeights(**_with_arrays(values["mean"])),
+        informed_mean=MeanWeights(**_with_arrays(informed_mean)) if informed_mean else None,
     )
 
 

@@ -1,6 +1,7 @@
 """From each person's results to the statistics over people, in which everyone counts once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from faceserver.analysis.columns import is_numeric
@@ -9,7 +10,7 @@ from faceserver.analysis.dataset import Box
 from faceserver.analysis.findings import Findings
 from faceserver.analysis.groups import MAX_GROUPS
 from faceserver.analysis.individual import Result, fit
-from faceserver.analysis.population import Member, Statistics, statistics
+from faceserver.analysis.population import Member, Statistics, started_statistics
 from faceserver.analysis.retest import Reliability, reliability
 from faceserver.files.cells import parse_number
 
@@ -28,7 +29,8 @@ class Together:
     notes: list[str]  # on what could not be compared
 
 
-def together(findings: Findings, covariates: Sequence[str]) -> Together:
+@contextmanager
+def started_together(findings: Findings, covariates: Sequence[str]) -> Iterator[Callable[[], Together]]:
     abouts = {result.run.participant: result.run.about for results in findings.counted.values() for result in results}
     values = {column: [about.get(column, "") for about in abouts.values()] for column in ["group", *covariates]}
     numeric = [column for column in covariates if is_numeric(values[column])]
@@ -49,8 +51,12 @@ def together(findings: Findings, covariates: Sequence[str]) -> Together:
         for task, results in findings.counted.items()
         if results
     }
+    with started_statistics(members) as statistics:
+        yield lambda: _together(findings, statistics(), notes)
+
+
+def _together(findings: Findings, found: Statistics, notes: list[str]) -> Together:
     retests = [retest for task, results in findings.results.items() for retest in _retests(task, results)]
-    found = statistics(members)
     contrasts = [comparison.contrast for comparison in found.comparisons]
     kinds = {contrast.kind for contrast in contrasts if contrast.column in ("group", "")}
     if {"groups", "tasks"} <= kinds and "group by task" not in kinds:
@@ -70,6 +76,7 @@ def _member(box: Box, result: Result, numeric: Sequence[str], labelled: Sequence
         numbers={column: number for column, number in numbers.items() if number is not None},
         labels={column: run.about[column] for column in labelled if run.about.get(column)},
         extra=fit(box, replace(run, trials=checks), informed=False).answers,
+        profile=result.measures.profile,
     )
 
 

@@ -73,8 +73,6 @@ def task_parts(files: Files, findings: Findings, task: str, taste: Taste, painte
     parts.append(_groups_table(files, findings, results, taste.groups))
     if painter:
         parts.append(_group_faces(files, taste.groups, names, labels.task(findings, task), painter))
-    if len(results) > 1:
-        parts.append(_similarity(files, findings, results))
     return parts
 
 
@@ -138,7 +136,10 @@ def _correlations(results: Sequence[Result]) -> Array:
     return similarities(np.array([result.map for result in results]))
 
 
-def _similarity(files: Files, findings: Findings, results: Sequence[Result]) -> Gallery:
+def similarity_parts(files: Files, findings: Findings, task: str) -> list[Part]:
+    results = findings.counted[task]
+    if len(results) < 2:
+        return []
     matrix, names = _correlations(results), [result.run.participant for result in results]
     pairs = itertools.combinations(range(len(names)), 2)
     lines = [[cells.in_file({"first": names[i], "second": names[j], "r": float(matrix[i, j])})] for i, j in pairs]
@@ -146,6 +147,6 @@ def _similarity(files: Files, findings: Findings, results: Sequence[Result]) -> 
     note = "Correlations between posterior means over the whole box."
     if any(result.run.fitting.spec.prior == "rbf-trend" for result in results):
         note += " The prior leans towards the average face, which adds a little to each."
-    title = f"Similarity between participants: {labels.task(findings, results[0].run.task)}"
+    title = f"Similarity between participants: {labels.task(findings, task)}"
     chart = plots.similarity(matrix, [labels.person(findings, result) for result in results], title)
-    return files.charts({"similarity": chart}, title="Similarity between participants", note=note)
+    return [files.charts({"similarity": chart}, title="Similarity between participants", note=note)]

@@ -1,8 +1,8 @@
 """From studies or a file of choices to a report's folder."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -11,15 +11,12 @@ from facecommon.errors import FacelabError
 from facecommon.files import write_whole
 from faceserver.analysis import saved, selection
 from faceserver.analysis.dataset import Dataset
-from faceserver.analysis.findings import Findings, fit_everyone, number_people, without_doubtful
+from faceserver.analysis.findings import Findings, number_people, started_fits, without_doubtful
 from faceserver.analysis.sites import Site, dataset_of, read_sites
-from faceserver.analysis.together import together
+from faceserver.analysis.together import started_together
 from faceserver.files.copies import copying
 from faceserver.files.outputs import Output, origin_of
 from faceserver.files.pages import page
-from faceserver.report import layout, methods
-from faceserver.report.document import Files
-from faceserver.report.overview import overview
 from faceserver.space.painter import Painter
 from faceserver.study.corrections import unrecorded_note
 from faceserver.study.drawing import checked_generator_hash, painter_for
@@ -109,11 +106,18 @@ def _write(subject: _Subject, options: ReportOptions, out: Path, kind: str) -> W
         _check_drawable(subject.sites[0])
     output = Output(folder=out, kind=kind, names=NAMES, sources=dataset.sources, pilot=dataset.pilot)
     with output.writing() as folder:
-        findings = _fit(dataset, number_people(subject.dataset), options, out, folder)
-        overall = together(findings, dataset.covariates)
-        painter = _painter(subject)  # only now, so that torch and the workers are not in memory together
-        files = Files(folder, embeds=len(findings.runs) <= MAX_EMBEDDED_RUNS)
-        chapters = layout.chapters(files, findings, overall, painter, options.components)
+        with _started_fits(dataset, number_people(subject.dataset), options, out, folder) as fitted:
+            # matplotlib and torch take seconds to import, so that too is done while the workers fit.
+            from faceserver.report import document, layout, methods, overview
+
+            painter = _painter(subject)
+            space = layout.component_sheets(dataset.box, painter) if painter else {}
+            findings = without_doubtful(fitted()) if options.exclude_flagged else fitted()
+        files = document.Files(folder, embeds=len(findings.runs) <= MAX_EMBEDDED_RUNS)
+        with started_together(findings, dataset.covariates) as together:
+            own = layout.own_parts(files, findings, painter, options.components)
+            overall = together()
+        chapters = layout.chapters(files, findings, overall, painter, space, own)
 
         paragraphs = methods.paragraphs(dataset, findings, overall, subject.sites, excluded)
         references = methods.references(paragraphs)
@@ -123,7 +127,7 @@ def _write(subject: _Subject, options: ReportOptions, out: Path, kind: str) -> W
             "report.html",
             title=f"Pilot: {subject.title}" if dataset.pilot else subject.title,
             today=date.today(),
-            overview=overview(files, findings, overall, painter),
+            overview=overview.overview(files, findings, overall, painter),
             warnings=layout.warnings(dataset, findings, excluded),
             notices=notices + layout.absences(dataset),
             chapters=chapters,
@@ -134,16 +138,23 @@ def _write(subject: _Subject, options: ReportOptions, out: Path, kind: str) -> W
     return WrittenReport(page=out / "index.html", findings=findings, notices=notices)
 
 
-def _fit(dataset: Dataset, numbers: dict[str, int], options: ReportOptions, out: Path, folder: Path) -> Findings:
+@contextmanager
+def _started_fits(
+    dataset: Dataset, numbers: dict[str, int], options: ReportOptions, out: Path, folder: Path
+) -> Iterator[Callable[[], Findings]]:
     """Takes what it can from the report in `out`, and leaves in the new one only what these people gave."""
     if options.save_grids:
-        findings = fit_everyone(dataset, numbers, known={}, grids=folder / "grids")
+        with started_fits(dataset, numbers, known={}, grids=folder / "grids") as fitted:
+            yield fitted
     else:
-        findings = fit_everyone(dataset, numbers, known=saved.read(out / SAVED))
-        results = [result for results in findings.results.values() for result in results]
-        measures = {saved.fingerprint(dataset.box, result.run): result.measures for result in results}
-        write_whole(folder / SAVED, saved.dumps(measures))
-    return without_doubtful(findings) if options.exclude_flagged else findings
+        with started_fits(dataset, numbers, known=saved.read(out / SAVED)) as fitted:
+            yield lambda: _saved(fitted(), folder / SAVED)
+
+
+def _saved(findings: Findings, path: Path) -> Findings:
+    results = [result for results in findings.results.values() for result in results]
+    write_whole(path, saved.dumps({saved.fingerprint(findings.box, one.run): one.measures for one in results}))
+    return findings
 
 
 def _selected(dataset: Dataset, options: ReportOptions, excluded: Sequence[str]) -> Dataset:
