@@ -64,10 +64,12 @@ def _in_workers(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
 
     others = set(multiprocessing.active_children())
     room_for = int(psutil.virtual_memory().available / BYTES_PER_WORKER)
+    forks = _can_fork()
     pool = loky.ProcessPoolExecutor(
         max(1, min(loky.cpu_count(), room_for, len(items))),
-        context=multiprocessing.get_context("fork") if _can_fork() else None,
-        timeout=IDLE_WORKER_S,
+        context=multiprocessing.get_context("fork") if forks else None,
+        # A worker that timed out may be replaced from the pool's thread, and forking is not safe there.
+        timeout=None if forks else IDLE_WORKER_S,
         initializer=_take_work,
         initargs=(os.getpid(), job, items),
     )
