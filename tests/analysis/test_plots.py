@@ -54,6 +54,16 @@ def test_a_name_is_written_if_a_font_has_it():
     assert writable("prolific:0123456789abcdef", "", room=15) == "prolifi…9abcdef"
 
 
+def test_a_long_latex_table_is_scaled_on_every_page_and_keeps_one_number():
+    lines = [[cells.text("ID", "id", f"person{number:03}")] for number in range(61)]
+    table = latex_table("Title", "The note", lines, [[cells.text("ID", "id", "Mean")]])
+    pages = table.split(r"\begin{table}")[1:]
+    assert [page.count("person") for page in pages] == [21, 21, 19]
+    assert all(r"max width=\linewidth" in page and "ID" in page for page in pages)
+    assert [r"\caption" in page for page in pages] == [True, False, False]
+    assert ["Mean" in page for page in pages] == ["The note" in page for page in pages] == [False, False, True]
+
+
 def test_text_stays_text_in_latex():
     table = latex_table("T", "5% of n", [[cells.text("ID", "id", r"[a_b] & \input{x}")]], [])
     assert r"{[}a\_b{]} \& \textbackslash{}input\{x\} \\" in table and r"5\% of n" in table
