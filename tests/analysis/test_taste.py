@@ -36,6 +36,16 @@ def test_shared_taste_is_recovered_from_any_kind_of_answer(response, spread, noi
     assert result.beholder.estimate == pytest.approx(1 - result.shared.estimate)
 
 
+def test_a_common_taste_that_mixes_components_is_not_taken_for_individual_taste():
+    rng, learners = np.random.default_rng(0), []
+    for centre in rng.choice([-0.9, 0.9], (20, 3)):  # each sees one corner of the box, as in adaptive trials
+        learners.append(Learner(dims=3))
+        for pair in centre + rng.uniform(-1.1, 1.1, (60, 2, 3)):
+            looks = 0.6 * pair[:, 0] + 0.5 * pair.prod(1) + rng.normal(0, 0.5, 2)
+            learners[-1].tell(*pair[np.argsort(-looks)])
+    assert taste_of(learners).shared.estimate > 0.9
+
+
 def test_true_scatter_is_estimated_for_each_component():
     rng = np.random.default_rng(0)
     ideals = ideals_around([0, 1, 0], np.array([0.8, 0.1, 0.4]), 30, rng)

@@ -74,16 +74,18 @@ def taste(people: Sequence[Profiled]) -> Taste:
 def plausible_people(people: Sequence[Profiled], belongs: NDArray[np.bool_]) -> tuple[Array, Array]:
     """Draws of everyone's true utility, and the ideals of their mean and of each draw.
 
-    The utilities are (draws, n, q), in such terms that the product of two is their correlation.
+    The utilities are (draws, n, ·), in such terms that the product of two is their correlation.
     """
     answers = [Answers.of(person.member.learner, person.member.extra) for person in people]
     basis = basis_for(answers)
     count = min(max(DRAWN_PEOPLE // len(people), FEWEST_DRAWS), MOST_DRAWS)
     draws = sample(answers, basis, count, covariates=(belongs - belongs.mean(1, keepdims=True)).T)
     weights = np.array([draw.weights for draw in draws])
-    weights /= basis.spreads(weights).clip(1e-12)
+    utilities = np.concatenate([weights @ np.linalg.cholesky(basis.metric), [draw.details for draw in draws]], axis=2)
+    spreads = np.linalg.norm(utilities, axis=2, keepdims=True).clip(1e-12)
+    weights /= spreads
     ideals = np.array([basis.ideals(one) for one in [weights.mean(0), *weights]])
-    return weights @ np.linalg.cholesky(basis.metric), ideals
+    return utilities / spreads, ideals
 
 
 def shares(utilities: Array, belongs: NDArray[np.bool_]) -> tuple[Interval[float], Interval[float], Interval[float]]:

@@ -6,6 +6,7 @@ is the cosine between their weights.
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations, permutations
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from faceserver.preference.kernel import Array, axis_pairs
 LINEAR, SQUARE, CUBIC, CROSS, STIMULUS = range(5)
 MAX_STIMULI = 128  # that get a term each
 MAX_DIMS_WITH_CROSS_TERMS = 12  # beyond it there are more of them than a session can tell apart
+MAX_DIMS_WITH_DETAILS = 10  # where there are 210
 # The variance that each kind of term has over the box, before it is scaled to 1.
 RAW_VARIANCES = np.array([EDGE**2 / 3, 4 * EDGE**4 / 45, 4 * EDGE**6 / 175, EDGE**4 / 9])
 
@@ -89,6 +91,15 @@ class Basis:
         is_stimulus = (x[:, None] == self.stimuli).all(2)
         stimulus = is_stimulus * np.sqrt(len(self.stimuli))
         return np.concatenate([linear, square, cubic, linear[:, first] * linear[:, second], stimulus], axis=1)
+
+    def terms_and_details(self, x: Array) -> Array:
+        """(n, d) -> (n, q + r), with the terms of degree three that mix components. Common stimuli need none."""
+        has_details = self.common_stimuli is None and self.dims <= MAX_DIMS_WITH_DETAILS
+        axes = range(self.dims if has_details else 0)
+        linear, square, _ = _along_axis(x.T)
+        details = [square[i] * linear[j] for i, j in permutations(axes, 2)]
+        details += [linear[i] * linear[j] * linear[k] for i, j, k in combinations(axes, 3)]
+        return np.column_stack([self.terms(x), *details])
 
     def ideals(self, weights: Array) -> Array:
         """(n, q) -> (n, d) where each utility is highest, found one axis at a time."""

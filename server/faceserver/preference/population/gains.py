@@ -39,10 +39,14 @@ class Gains:
         """(n, q) what each person's taste is multiplied by."""
         return np.asarray(self._scales * self._relevances @ self._terms_of_axis)
 
+    def overall(self) -> Array:
+        """(n,) the gain of the terms that have no single axis."""
+        return self._scales[:, 0]
+
     def prior_as_looks(self, weights: Array) -> tuple[Array, Array]:
         """The prior on each person's consistency as one more look, linear near `weights`: (n, q) terms, (n, 1) value.
 
-        This is the sampler's one approximation. It keeps every draw of tastes Gaussian.
+        This approximation keeps every draw of tastes Gaussian.
         """
         directions = weights @ self._metric
         variances = (directions * weights).sum(1, keepdims=True)

@@ -133,23 +133,26 @@ def _noise_root(losers: int) -> Array:
 
 
 class Looks:
-    """Of several people. Given the looks, log p(answers | weights w) = shift · w − w · precision · w / 2."""
+    """Of several people. Given the looks, log p(answers | weights w) = shift · w − w · precision · w / 2.
+
+    The weights are on the basis's q terms and then its r details, and the precision is kept in those blocks.
+    """
 
     def __init__(self, people: Sequence[Answers], basis: Basis) -> None:
-        self._terms: list[Array] = []  # per person: (rows, q)
+        self._terms: list[Array] = []  # per person: (rows, q + r)
         self._raters: dict[int, _Ratings] = {}
         forms: dict[tuple[int, bool], list[Rows]] = defaultdict(list)
         row = 0
         for person, answers in enumerate(people):
-            blocks = [np.empty((0, len(basis.kinds)))]
+            blocks = [basis.terms_and_details(np.empty((0, basis.dims)))]
             for (options, has_worst), points in answers.choices.items():
-                terms = basis.terms(points.reshape(-1, basis.dims)).reshape(len(points), options, -1)
+                terms = basis.terms_and_details(points.reshape(-1, basis.dims)).reshape(len(points), options, -1)
                 differences = np.linalg.inv(_noise_root(options - 1)) @ (terms[:, :1] - terms[:, 1:])
                 blocks.append(np.concatenate(differences))
                 forms[options, has_worst].append(row + np.arange(len(blocks[-1])).reshape(-1, options - 1))
                 row += len(blocks[-1])
             if len(answers.ratings) > 2:  # two are used up by the middle and the drift
-                terms = basis.terms(answers.rated)
+                terms = basis.terms_and_details(answers.rated)
                 self._raters[person] = _Ratings(answers.ratings, answers.levels, terms, first_row=row)
                 blocks.append(self._raters[person].terms)
                 row += len(answers.ratings)
@@ -158,10 +161,13 @@ class Looks:
         self._choices = [_Choices(np.concatenate(rows), has_worst) for (_, has_worst), rows in sorted(forms.items())]
         self._looks = np.zeros(row)
         self._by_person = np.split(self._looks, np.cumsum([len(terms) for terms in self._terms])[:-1])  # views
-        self.precisions = np.array([terms.T @ terms for terms in self._terms])  # (n, q, q)
+        parts = [np.split(terms, [len(basis.kinds)], axis=1) for terms in self._terms]
+        self.precisions = np.array([terms.T @ terms for terms, _ in parts])  # (n, q, q)
+        self.cross_precisions = np.array([terms.T @ details for terms, details in parts])  # (n, q, r)
+        self.detail_precisions = np.array([details.T @ details for _, details in parts])  # (n, r, r)
 
     def draw_shifts(self, weights: Array, rng: np.random.Generator) -> Array:
-        """(n, q) each person's weights -> (n, q) their shift, after drawing the looks anew."""
+        """(n, q + r) each person's weights -> (n, q + r) their shift, after drawing the looks anew."""
         means = np.concatenate([terms @ own for terms, own in zip(self._terms, weights, strict=True)])
         for choices in self._choices:
             choices.draw(self._looks, means, rng)

@@ -16,6 +16,7 @@ import numpy as np
 
 from faceserver.preference.kernel import Array
 from faceserver.preference.population.basis import LINEAR, SQUARE, Basis
+from faceserver.preference.population.details import Details
 from faceserver.preference.population.draws import gaussian, standard_deviation, wishart
 from faceserver.preference.population.gains import Gains
 from faceserver.preference.population.looks import Answers, Looks
@@ -34,6 +35,7 @@ SMALLEST_EFFECT = 1e-3  # the variance of all the terms of one kind together, be
 @dataclass(frozen=True)
 class Draw:
     weights: Array  # (n, q) of each person's utility, in units of their own noise
+    details: Array  # (n, r) more of them
     effects: Array  # (k, q)
     deviation_precision: Array  # (q, q)
     conformity_sd: float
@@ -55,6 +57,7 @@ def sample(people: Sequence[Answers], basis: Basis, count: int, covariates: Arra
             chain.step()
         draw = Draw(
             weights=(chain.gains.of_terms() * chain.tastes)[np.argsort(order)],
+            details=np.outer(chain.strengths()[np.argsort(order)], chain.details.weights),
             effects=chain.effects,
             deviation_precision=chain.deviation_precision(),
             conformity_sd=chain.conformity_sd,
@@ -69,6 +72,7 @@ class _Chain:
         self.design = design  # (n, k)
         self.conformity_sd = CONFORMITY_SD
         self.looks = Looks(people, basis)
+        self.details = Details(self.looks)
         seen = (basis.kinds == LINEAR) | (self.looks.precisions.sum(0).diagonal() > 1e-9)
         self.gains = Gains(len(people), basis, seen)
         self.terms_of_kind = np.equal.outer(np.unique(basis.kinds), basis.kinds).astype(float)  # (kinds, q)
@@ -89,8 +93,9 @@ class _Chain:
 
     def step(self) -> None:
         gains = self.gains.of_terms()
-        weights = gains * self.tastes
-        shifts = self.looks.draw_shifts(weights, self.rng)
+        weights, strengths = gains * self.tastes, self.strengths()
+        shifts = self.looks.draw_shifts(np.hstack([weights, np.outer(strengths, self.details.weights)]), self.rng)
+        shifts = self.details.draw(shifts, weights, strengths, self.rng)
         terms, values = self.gains.prior_as_looks(weights)
         self.shifts = gains * (shifts + values * terms)
         np.multiply(terms[:, :, None], terms[:, None, :], out=self.precisions)
@@ -106,6 +111,10 @@ class _Chain:
         self._draw_shape()
         self._draw_sizes()
         self.gains.draw(self.tastes, shifts, self.looks.precisions, self.rng)
+
+    def strengths(self) -> Array:
+        """(n,) how much of the common taste each person has. What the details say of this is ignored."""
+        return np.asarray(self.gains.overall() * self.design[:, 0])
 
     def deviation_precision(self) -> Array:
         return self.shape / np.outer(self.sizes, self.sizes)
