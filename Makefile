@@ -1,20 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# The tested release. Naming it also keeps pip from trying every newer one.
-TORCH ?= torch==2.13.0
+# uv finds or fetches the two Pythons: that of .python-version, and the older one that PsychoPy needs.
+UV := .uv/bin/uv
 
 .PHONY: demo play web test lint
 
 demo: .venv/has-server
 	$(BIN)/faceserver demo
 
-play: .venv/has-server .venv/has-client
+play: .venv/has-server .venv/booth/ready
 	$(BIN)/faceserver demo --play
 
 web: .venv/has-server
 	$(BIN)/faceserver demo --web
 
-test: .venv/has-dev
+test: .venv/has-dev .venv/booth/ready
 	$(BIN)/pytest --numprocesses 2
 
 lint: .venv/has-dev node_modules
@@ -28,10 +28,19 @@ node_modules: package-lock.json
 	npm ci --silent
 	touch $@
 
-.venv/has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet $(TORCH) --editable '.[$*]'
+.venv/has-%: pyproject.toml .venv/pyvenv.cfg
+	$(UV) pip install --quiet --python .venv --editable '.[$*]'
 	touch $@
 
-$(BIN)/pip:
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --upgrade pip
+.venv/booth/ready: client/pyproject.toml .venv/pyvenv.cfg
+	$(UV) venv --quiet --clear --no-project --python '>=3.11,<3.13' .venv/booth
+	$(UV) pip install --quiet --python .venv/booth --editable client
+	rm -r .venv/booth/lib/*/site-packages/facecommon  # a copy, which would hide edits to common/
+	touch $@
+
+.venv/pyvenv.cfg: .python-version | $(UV)
+	$(UV) venv --quiet --clear --seed .venv
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv

@@ -1,8 +1,9 @@
 # torch brings its own CUDA libraries; the host supplies only the driver.
-FROM python:3.12-slim
-# cu130 needs driver 580 and a Turing card or newer. For an older driver or card, build with TORCH_BUILD=cu126.
-ARG TORCH_BUILD=cu130
-RUN pip install --no-cache-dir torch==2.13.0 --index-url https://download.pytorch.org/whl/${TORCH_BUILD}
+FROM python:3.14-slim
+# cu132 needs driver 580 and a Turing card or newer. For an older driver or card, build with TORCH_BUILD=cu126.
+ARG TORCH_BUILD=cu132
+RUN case ${TORCH_BUILD} in cu132) release=2.16.0 ;; cu126) release=2.14.1 ;; esac \
+    && pip install --no-cache-dir "torch==${release}" --index-url https://download.pytorch.org/whl/${TORCH_BUILD}
 COPY pyproject.toml README.md LICENSE /src/
 COPY common /src/common
 COPY client /src/client

@@ -8,9 +8,11 @@ export FACELAB_HOME="$HOME/.local/share/facelab"
 
 sudo apt-get update
 sudo apt-get install -y python3-venv libgl1 libglu1-mesa fontconfig fonts-noto-cjk libjack-jackd2-0 libasound2-dev
-"${PYTHON:-python3}" -m venv "$FACELAB_HOME/venv"
-"$FACELAB_HOME/venv/bin/pip" install --upgrade pip
-"$FACELAB_HOME/venv/bin/pip" install "${source}[client]"
+# PsychoPy needs an older Python than the system's may be. uv finds or fetches one.
+python3 -m venv --clear "$FACELAB_HOME/uv"
+"$FACELAB_HOME/uv/bin/pip" install uv
+"$FACELAB_HOME/uv/bin/uv" venv --clear --no-project --python '>=3.11,<3.13' "$FACELAB_HOME/venv"
+"$FACELAB_HOME/uv/bin/uv" pip install --compile-bytecode --python "$FACELAB_HOME/venv" "$source/client"
 "$FACELAB_HOME/venv/bin/faceclient" --enrol "$key"
 
 # The terminal stays open, so that an assistant can read the last message.

@@ -26,9 +26,9 @@ if ($venv -cmatch '[^\x20-\x7E]') {
 }
 $python = Join-Path $venv 'Scripts\python.exe'
 
-Invoke-Checked 'py' @('-3.11', '-m', 'venv', $venv)
+Invoke-Checked 'py' @('-3.11', '-m', 'venv', '--clear', $venv)
 Invoke-Checked $python @('-m', 'pip', 'install', '--upgrade', 'pip')
-Invoke-Checked $python @('-m', 'pip', 'install', "$(Split-Path $PSScriptRoot -Parent)[client]")
+Invoke-Checked $python @('-m', 'pip', 'install', (Join-Path (Split-Path $PSScriptRoot -Parent) 'client'))
 Invoke-Checked $python @('-m', 'faceclient', '--enrol', $KeyFile)
 
 # The console stays open, so that an assistant can read the last message.

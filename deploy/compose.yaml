@@ -5,7 +5,7 @@ services:
       context: ..
       dockerfile: deploy/Dockerfile
       args:
-        TORCH_BUILD: ${TORCH_BUILD:-cu130}
+        TORCH_BUILD: ${TORCH_BUILD:-cu132}
     ports: ["5555:5555"]
     volumes: ["./data:/data"]
     restart: unless-stopped

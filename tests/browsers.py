@@ -112,7 +112,7 @@ class Tab:
         boxes = sorted(self.boxes("canvas"), key=lambda box: (box[1], box[0]))
         corners = scale * np.array([(left, top, left + width, top + height) for left, top, width, height in boxes])
         assert corners.min() >= 0 and (corners[:, 2:] <= shot.size).all()
-        return [shot.crop(tuple(corner)) for corner in corners]
+        return [shot.crop(corner) for corner in corners.tolist()]
 
 
 class ChromiumTab(Tab):

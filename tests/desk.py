@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import sys
 from contextlib import closing
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 from PIL import ImageGrab
 
 from facecommon.geometry import Grid
+from faceserver.cli.running import BOOTH_PYTHON
 from helpers import eventually
 
 PATIENCE_S = 300  # a booth starts slowly on a busy machine
@@ -72,7 +72,7 @@ class Desk:
             self.display = ":" + pipe.readline().strip()
         self.env = os.environ | {"DISPLAY": self.display, "HOME": str(home)}
         self._add_keys_for(KANJI)
-        self.python = [sys.executable]
+        self.python = [BOOTH_PYTHON]
         self.client, self.log = None, Path(home) / "client.log"
 
     def _add_keys_for(self, letters):
@@ -89,8 +89,8 @@ class Desk:
         self.xvfb.terminate()
         self.xvfb.wait()
 
-    def start(self, *arguments, module="faceclient", **env):
-        self.start_python("-m", module, *arguments, **env)
+    def start(self, *arguments, **env):
+        self.start_python("-m", "faceclient", *arguments, **env)
 
     def start_python(self, *arguments, **env):
         with self.log.open("wb") as log:

@@ -22,7 +22,10 @@ def load_psychopy() -> None:
         importlib.import_module("psychopy.visual")
         importlib.import_module("uharfbuzz")
     except ModuleNotFoundError as error:
-        raise FacelabError(f"{error.name} is not installed. Install facelab with its `client` extra.") from None
+        raise FacelabError(
+            f"{error.name} is not installed. The booth needs its own Python, 3.11 or 3.12: run the booth script in "
+            "deploy/, or `pip install ./client` there."
+        ) from None
     except Exception as error:  # pyglet has an exception of its own for each missing piece
         raise FacelabError(
             f"PsychoPy cannot use this display ({error}). Check the desktop and the OpenGL driver."

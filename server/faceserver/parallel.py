@@ -8,14 +8,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 from rich.progress import track
 from threadpoolctl import threadpool_limits
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 WORTH_SPAWNING_S = 3.0  # a process that is not forked takes about one to import what it needs
 BYTES_PER_WORKER = 1.5e9  # a full grid
@@ -24,13 +21,13 @@ IDLE_WORKER_S = 0.5  # then it gives its memory back
 _work: tuple[Callable[[Any], Any], Sequence[Any]]  # in a worker
 
 
-def parallel_map(job: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:
+def parallel_map[Item, Result](job: Callable[[Item], Result], items: Sequence[Item], description: str) -> list[Result]:
     with started(job, items, description) as results:
         return results()
 
 
 @contextmanager
-def started(
+def started[Item, Result](
     job: Callable[[Item], Result], items: Sequence[Item], description: str
 ) -> Iterator[Callable[[], list[Result]]]:
     """Lets the block do other work meanwhile. Yields a function that waits for the results."""
@@ -45,7 +42,7 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def _until_worth_spawning(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def _until_worth_spawning[Item, Result](job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     results, start = [], time.monotonic()
     for item in items:
         results.append(job(item))
@@ -56,7 +53,7 @@ def _until_worth_spawning(job: Callable[[Item], Result], items: Sequence[Item]) 
 
 
 @contextmanager
-def _in_workers(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
+def _in_workers[Item, Result](job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Iterator[Result]]:
     if not items:
         yield iter(())
         return
@@ -87,7 +84,7 @@ def _in_workers(job: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
         pool.shutdown()
 
 
-def _take_work(parent: int, job: Callable[[Item], Result], items: Sequence[Item]) -> None:
+def _take_work[Item, Result](parent: int, job: Callable[[Item], Result], items: Sequence[Item]) -> None:
     global _work
     _work = job, items
     follow_parent(parent)

@@ -17,24 +17,37 @@ from helpers import configure, faceclient, faceserver, rows, take_part
 ROOT = Path(__file__).parents[2]
 
 
+def built_wheel(project, folder):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=project, check=True)
+    return zipfile.ZipFile(next(folder.glob("*.whl")))
+
+
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
-    with zipfile.ZipFile(next(folder.glob("*.whl"))) as built:
+    with built_wheel(ROOT, tmp_path_factory.mktemp("wheel")) as built:
         yield built
+
+
+def files_of(*packages):
+    return {
+        path.relative_to((ROOT / package).parent).as_posix()
+        for package in packages
+        for path in (ROOT / package).rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
 
 
 def test_the_wheel_has_every_file_of_the_packages(wheel):
     """The build leaves out whatever .gitignore matches, and a checkout would not miss it."""
-    names = {
-        path.relative_to(ROOT / folder).as_posix()
-        for folder in ("server", "client", "common")
-        for path in (ROOT / folder).rglob("*")
-        if path.is_file() and "__pycache__" not in path.parts
-    }
+    names = files_of("server/faceserver", "client/faceclient", "common/facecommon")
     assert "faceserver/web/page/main.js" in names
     assert names - set(wheel.namelist()) == set()
+
+
+def test_the_booths_wheel_has_its_two_packages_and_nothing_else(tmp_path):
+    with built_wheel(ROOT / "client", tmp_path) as built:
+        names = {name for name in built.namelist() if ".dist-info/" not in name}
+    assert names == files_of("client/faceclient", "common/facecommon")
 
 
 def test_the_demo_runs_from_the_built_wheel_and_finds_the_ideal_faces(wheel, tmp_path):

@@ -1,5 +1,6 @@
 """The real booth in a real window, driven by real key presses."""
 
+import sys
 import time
 
 import numpy as np
@@ -7,8 +8,10 @@ import pytest
 
 from desk import find, written
 from faceclient import Refused, connect
+from facecommon.errors import FacelabError
 from facecommon.geometry import Grid
 from helpers import eventually, faceserver, rows, side, stored, take_part
+from lab import command
 
 JAPANESE = """
 language = "ja"
@@ -186,8 +189,15 @@ def test_a_mistyped_id_is_refused_in_the_study_s_language(make_study, serve):
         booth.look_up("P10")
 
 
+def test_the_demo_says_how_to_get_a_booth_before_it_makes_anything(tmp_path):
+    with pytest.raises(FacelabError, match=r"no booth at .* `make play`"):
+        command("demo", tmp_path / "demo", "--play", "--booth-python", tmp_path / "python")
+    assert not (tmp_path / "demo").exists()
+
+
 def test_the_demo_can_be_played(desk, tmp_path):
-    desk.start("demo", tmp_path / "demo", "--play", module="faceserver")
+    desk.python = [sys.executable]
+    desk.start_python("-m", "faceserver", "demo", tmp_path / "demo", "--play")
     desk.until(lambda pixels: (pixels == 128).mean() > 0.5)
     while len(stored(tmp_path / "demo", "you")) < 6:
         desk.screen()

@@ -32,4 +32,4 @@ LONG = "Look at both faces for as long as you like, and then choose the one that
 )
 def test_only_what_was_edited_is_named(before, now, edits):
     found = design_for(now).edits_since(design_for(before))
-    assert len(found) == len(edits) and all(map(str.startswith, found, edits)), found
+    assert len(found) == len(edits) and all(map(str.startswith, found, edits, strict=True)), found

@@ -93,8 +93,8 @@ def test_projection_finds_a_known_face(make_study, vgg16):
 def test_a_build_resumes_and_a_removed_donor_is_forgotten(make_study, tmp_path, vgg16, monkeypatch):
     study, projected, project = Study(make_study()), [], Projector.project
     (photos := tmp_path / "写真").mkdir()
-    for number in range(8):
-        portrait(number).save(photos / f"<b>{number}.png")
+    for number, seed in enumerate([0, 4, 6, 11, 13, 17, 19, 20]):  # unlike enough to be told apart in four steps
+        portrait(seed).save(photos / f"<b>{number}.png")
 
     def interrupted(self, images, *rest):
         if len(projected) == 2:

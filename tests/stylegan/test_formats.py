@@ -24,7 +24,7 @@ def assert_draws_as(path, reference_name):
 
 
 def rosinality(prefix=""):
-    return {prefix + name: tensor for name, tensor in torch.load(HERE / "rosinality.pt")["g_ema"].items()}
+    return {prefix + name: tensor for name, tensor in read_pickled(HERE / "rosinality.pt")["g_ema"].items()}
 
 
 @pytest.mark.parametrize(("name", "reference"), [("whole_generator", "ada"), ("encoder_with_decoder", "rosinality")])

@@ -82,7 +82,7 @@ def test_our_own_format_round_trips(tmp_path):
 
 @pytest.mark.parametrize("zipped", [True, False])
 def test_a_training_snapshot_without_noise_or_filters_loads_the_same_each_time(tmp_path, zipped):
-    weights = torch.load(HERE / "rosinality.pt")["g_ema"]
+    weights = read_pickled(HERE / "rosinality.pt")["g_ema"]
     bare = {name: t for name, t in weights.items() if not name.startswith("noises") and "kernel" not in name}
     snapshot = {"g_ema": bare, "args": argparse.Namespace(size=32), "g_optim": {"state": {}}}
     torch.save(snapshot, tmp_path / "g.pt", _use_new_zipfile_serialization=zipped)

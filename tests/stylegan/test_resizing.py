@@ -52,7 +52,7 @@ def test_faces_are_the_same_from_many_threads_and_at_any_size(device):
     with ThreadPoolExecutor(4) as pool:
         together = np.concatenate(list(pool.map(lambda code: generator.render(code[None], 384), ws)))
     assert np.array_equal(alone, together)
-    assert max(map(gap_to_pillow, alone, generator.render(ws))) <= 1
+    assert max(map(gap_to_pillow, alone, generator.render(ws), strict=True)) <= 1
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])

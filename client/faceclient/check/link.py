@@ -3,10 +3,10 @@
 import statistics
 import time
 from collections.abc import Callable
-from importlib.metadata import version
 
 from faceclient.images import decode
 from faceclient.session import Booth
+from facecommon import __version__
 from facecommon import messages as m
 from facecommon.errors import FacelabError
 
@@ -17,12 +17,11 @@ TRIES = 5
 
 
 def same_version(welcome: m.Welcome) -> str:
-    own = version("facelab")
-    if own != welcome.facelab_version:
+    if __version__ != welcome.facelab_version:
         raise FacelabError(
-            f"This booth has facelab {own} and the server {welcome.facelab_version}. Install the same on both."
+            f"This booth has facelab {__version__} and the server {welcome.facelab_version}. Install the same on both."
         )
-    return f"facelab {own}, as on the server"
+    return f"facelab {__version__}, as on the server"
 
 
 def fast_enough(booth: Booth) -> str:

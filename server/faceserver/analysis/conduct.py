@@ -39,7 +39,7 @@ class Share:
         return cls(count=sum(values), of=len(values))
 
     @classmethod
-    def pooled(cls, shares: Sequence["Share"]) -> Self:
+    def pooled(cls, shares: Sequence[Share]) -> Self:
         return cls(count=sum(share.count for share in shares), of=sum(share.of for share in shares))
 
 

@@ -53,7 +53,7 @@ class Fitting:
 
     protocol: str
     spec: ModelSpec
-    prior: "PopulationPrior | None" = None
+    prior: PopulationPrior | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,6 @@
 """An estimate with its interval."""
 
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,11 +9,10 @@ from scipy.special import stdtrit
 from faceserver.preference.kernel import Array
 
 LEVEL = 0.9
-Value = TypeVar("Value", float, Array)
 
 
 @dataclass(frozen=True)
-class Interval(Generic[Value]):
+class Interval[Value: (float, Array)]:
     estimate: Value
     low: Value
     high: Value
@@ -22,7 +20,7 @@ class Interval(Generic[Value]):
 
 def margin(variance: ArrayLike, freedom: ArrayLike) -> Array:
     """Half the width of Student's interval."""
-    return np.asarray(stdtrit(np.asarray(freedom, float), (1 + LEVEL) / 2) * np.sqrt(variance))
+    return np.asarray(stdtrit(np.asarray(freedom, float), (1 + LEVEL) / 2) * np.sqrt(np.asarray(variance, float)))
 
 
 def unknown(dims: int) -> Interval[Array]:

@@ -65,7 +65,7 @@ class _Winnings:
     total: float = 0.0
     variance: float = 0.0  # of the total, for someone who answers at random
 
-    def __add__(self, other: "_Winnings") -> "_Winnings":
+    def __add__(self, other: _Winnings) -> _Winnings:
         return _Winnings(self.total + other.total, self.variance + other.variance)
 
     @property

@@ -51,7 +51,7 @@ def by_group(people: Sequence[Profiled], column: str = GROUP) -> dict[str, list[
 def similarities(maps: Array) -> Array:
     """(n, k) each person's utility at the same points -> (n, n) correlations."""
     standardised = unit(maps - maps.mean(1, keepdims=True))
-    return standardised @ standardised.T
+    return np.asarray(standardised @ standardised.T)
 
 
 def best_point(learners: Sequence[Learner]) -> Array:

@@ -31,14 +31,14 @@ class ProfileRows:
     labels: Array | None = None  # (n,) None where rows are changes between two tasks, to be tested against no change
 
     @classmethod
-    def of(cls, profiles: Sequence[Profile], labels: Sequence[float] | None = None) -> "ProfileRows":
+    def of(cls, profiles: Sequence[Profile], labels: Sequence[float] | None = None) -> ProfileRows:
         return cls(
             bests=np.array([profile.best for profile in profiles]),
             shapes=np.array([profile.shape for profile in profiles]),
             labels=None if labels is None else np.array(labels, float),
         )
 
-    def less(self, other: "ProfileRows") -> "ProfileRows":
+    def less(self, other: ProfileRows) -> ProfileRows:
         return ProfileRows(bests=self.bests - other.bests, shapes=self.shapes - other.shapes, labels=self.labels)
 
 
@@ -119,7 +119,7 @@ def _orders(labels: Array, relabellings: int) -> tuple[Array, bool]:
         return orders, False
     partial = [np.full(len(labels), np.nan)]
     for value, count in zip(values, counts, strict=True):
-        partial = [filled for order in partial for filled in _placements(order, value, count)]
+        partial = [filled for order in partial for filled in _placements(order, value, int(count))]
     return np.array(sorted(partial, key=lambda order: not np.array_equal(order, labels))), True
 
 

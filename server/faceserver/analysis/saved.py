@@ -44,7 +44,7 @@ def read(path: Path) -> dict[str, Measures]:
     """Nothing, if the file is missing or not as this version writes it."""
     try:
         return {key: _measures(values) for key, values in json.loads(path.read_bytes()).items()}
-    except (OSError, ValueError, TypeError, KeyError, AttributeError):
+    except OSError, ValueError, TypeError, KeyError, AttributeError:
         return {}
 
 

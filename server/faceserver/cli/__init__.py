@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+from facecommon import __version__
 from facecommon.errors import FacelabError, plain_errors
 from faceserver.cli import admin, booths, check, exports, link, planning, results, running, setup, simulate, status
 from faceserver.cli.common import new_app
@@ -46,9 +47,7 @@ def main() -> None:
     with plain_errors(CheckpointError, sqlite3.Error), card_errors():
         try:
             if first == "--version":
-                from importlib.metadata import version
-
-                return print("facelab", version("facelab"))
+                return print("facelab", __version__)
             if first not in (*names, "--help"):
                 if not first.startswith("-") and not Path(first).exists():
                     from facecommon.names import suggestion

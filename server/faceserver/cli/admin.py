@@ -46,13 +46,13 @@ def withdraw(participant: Participant, folder: Folder = HERE, yes: Yes = False) 
     print("facelab knows nothing of copies that were made by hand.")
 
 
-def _question(participant: str, holdings: "Holdings") -> str:
+def _question(participant: str, holdings: Holdings) -> str:
     if holdings.sessions:
         return f"Erase {participant} and their {holdings.answers} answers? This cannot be undone"
     return f"{participant} has no session. Erase their row of the participant list? This cannot be undone"
 
 
-def _what_was_done(participant: str, result: "Withdrawal") -> list[str]:
+def _what_was_done(participant: str, result: Withdrawal) -> list[str]:
     if result.sessions:
         lines = [f"{participant} is erased from the database, with every session and answer."]
     else:
@@ -72,7 +72,7 @@ def _what_was_done(participant: str, result: "Withdrawal") -> list[str]:
     return lines
 
 
-def _what_is_left(participant: str, result: "Withdrawal") -> list[str]:
+def _what_is_left(participant: str, result: Withdrawal) -> list[str]:
     lines = []
     for other in result.mistyped_by:
         lines.append(f"{other} once typed {participant} by mistake and was renamed. That stays on {other}'s record.")

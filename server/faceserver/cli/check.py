@@ -71,7 +71,7 @@ def _check_device(device: str, generator: str) -> None:
     _say("device", describe(find_device(device, card_is_optional=generator.lower() == "demo")))
 
 
-def _check_faces(study: "Study", device: str, sheet_path: Path) -> bool:
+def _check_faces(study: Study, device: str, sheet_path: Path) -> bool:
     from faceserver.space.inspection import inspect
     from faceserver.space.painter import encode
     from faceserver.study.drawing import load_painter
@@ -87,10 +87,10 @@ def _check_faces(study: "Study", device: str, sheet_path: Path) -> bool:
     return all(finding.passed for finding in findings)
 
 
-def _check_booths(study: "Study", device: str, interval: float, seconds: float) -> None:
+def _check_booths(study: Study, device: str, interval: float, seconds: float) -> None:
     from faceserver.simulation.capacity import MAX_BOOTHS, measure_capacity
 
-    def show_round(done: "Round") -> None:
+    def show_round(done: Round) -> None:
         print(
             f"  {done.booths:3} at once: {done.in_time:.1%} of {done.trials} trials came within the fixation, "
             f"and 99% within {1000 * done.p99_s:.0f} ms",

@@ -26,7 +26,7 @@ def new_app(summary: str) -> typer.Typer:
     )
 
 
-def open_study(folder: Path) -> "Study":
+def open_study(folder: Path) -> Study:
     from faceserver.study.folder import Study
 
     return Study.open(folder)
@@ -44,7 +44,7 @@ def numbers(text: str, option: str, count: int) -> list[float]:
     return values
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> "Table":
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str = "") -> Table:
     """Cells are plain text, so that an ID with brackets is not read as markup."""
     from rich import box
     from rich.table import Column, Table

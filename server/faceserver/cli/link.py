@@ -74,13 +74,13 @@ def link(
     return None
 
 
-def _check_listed(study: "Study", participant: str) -> None:
+def _check_listed(study: Study, participant: str) -> None:
     from faceserver.serving.admission import Admission
 
     Admission(study).admit(participant, first=False, listed=True)
 
 
-def _list(study: "Study") -> None:
+def _list(study: Study) -> None:
     from faceserver.serving.online import links
 
     rows = []
@@ -96,7 +96,7 @@ def _list(study: "Study") -> None:
     show(table(["Link", "For", "Places taken", "Finished", "State"], rows))
 
 
-def _close(study: "Study", number: int) -> None:
+def _close(study: Study, number: int) -> None:
     with study.store() as store, store.transaction():
         found = store.links(id=number)
         if not found:

@@ -112,7 +112,7 @@ def power(
     print(f"\nWrote {out / NAMES[0]}, {NAMES[1]} and {NAMES[2]}")
 
 
-def _learn_from(folder: Path, task: str, dims: int, *, pilot: bool) -> "pilots.Pilot":
+def _learn_from(folder: Path, task: str, dims: int, *, pilot: bool) -> pilots.Pilot:
     from faceserver.analysis.earlier import read_task
     from faceserver.simulation.power.pilot import learn_from
     from faceserver.trials.procedure import Procedure
@@ -123,7 +123,7 @@ def _learn_from(folder: Path, task: str, dims: int, *, pilot: bool) -> "pilots.P
     return learn_from(earlier.runs, Procedure.of(earlier.design, earlier.task))
 
 
-def _show(analysis: "PowerAnalysis") -> None:
+def _show(analysis: PowerAnalysis) -> None:
     from faceserver.simulation.power.writing import percent
 
     counts = analysis.question.trial_counts

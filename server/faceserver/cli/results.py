@@ -144,7 +144,7 @@ def _names(texts: list[str] | None) -> dict[int, str]:
     return names
 
 
-def _announce(written: "WrittenReport") -> None:
+def _announce(written: WrittenReport) -> None:
     for notice in written.notices:
         print(notice)
     print(f"Wrote {written.page}")

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from faceserver.study.folder import Study
 
 M_ARENA_MAX = -8  # from malloc.h
+BOOTH_PYTHON = Path(sys.prefix, "booth", "bin", "python")
 
 
 def serve(
@@ -75,7 +76,7 @@ def _share_one_heap() -> None:
         ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)
 
 
-def _open_web(stack: ExitStack, study: "Study", server: "Server", host: str, port: int) -> str:
+def _open_web(stack: ExitStack, study: Study, server: Server, host: str, port: int) -> str:
     from faceserver.serving.addresses import listening_address
     from faceserver.serving.online.links import note_web_address
     from faceserver.web.endpoint import open_web
@@ -86,7 +87,7 @@ def _open_web(stack: ExitStack, study: "Study", server: "Server", host: str, por
     return endpoint.url
 
 
-def _announce(study: "Study", server: "Server", booths: "Booths", host: str, web_url: str | None) -> None:
+def _announce(study: Study, server: Server, booths: Booths, host: str, web_url: str | None) -> None:
     from faceserver.serving.addresses import booths_address
     from faceserver.space.anonymity import stored_space_warning
 
@@ -115,6 +116,9 @@ def demo(
     ] = None,
     play: Annotated[bool, typer.Option("--play", help="Sit in the booth yourself.")] = False,
     web: Annotated[bool, typer.Option("--web", help="Take part in your own browser.")] = False,
+    booth_python: Annotated[
+        Path, typer.Option(help="For --play: the Python that has the booth.", show_default="that of `make play`")
+    ] = BOOTH_PYTHON,
 ) -> None:
     """Run a whole study, with no GPU or download."""
     import logging
@@ -124,6 +128,11 @@ def demo(
 
     if play and web:
         raise FacelabError("Choose one of --play and --web.")
+    if play and not booth_python.is_file():
+        raise FacelabError(
+            f"There is no booth at {booth_python}. PsychoPy needs a Python of its own: run `make play` in a clone, "
+            "or name an installed booth's with --booth-python. --web needs none."
+        )
     logs.configure(console_level=logging.ERROR)
     names = itertools.chain(["facelab-demo"], (f"facelab-demo-{number}" for number in itertools.count(2)))
     folder = folder or next(path for path in map(Path, names) if not path.exists())
@@ -132,7 +141,7 @@ def demo(
 
         study, results = run_web_demo(folder)
     else:
-        study, results = run_demo(folder, play=play)
+        study, results = run_demo(folder, booth_python=booth_python if play else None)
     rows = ([result.run.participant, *(f"{value:+.2f}" for value in result.best)] for result in results)
     show(table(["", *(f"PC{i + 1}" for i in range(study.space.dims))], rows, "Each participant's best face, in SD"))
     print(f"The faces:  {study.report_folder / 'best-faces.png'}\nThe report: {study.report_folder / 'index.html'}")

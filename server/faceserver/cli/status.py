@@ -41,7 +41,7 @@ def status(
             live.update(_view(study, reader, brief=True), refresh=True)
 
 
-def _view(study: "Study", reader: "Status", *, brief: bool) -> "Group":
+def _view(study: Study, reader: Status, *, brief: bool) -> Group:
     from rich.console import Group
     from rich.text import Text
 
@@ -73,7 +73,7 @@ def _view(study: "Study", reader: "Status", *, brief: bool) -> "Group":
     return Group(*parts)
 
 
-def _sessions_table(rows: "list[SessionStatus]", *, brief: bool, with_visits: bool) -> "Table":
+def _sessions_table(rows: list[SessionStatus], *, brief: bool, with_visits: bool) -> Table:
     running = [row for row in rows if row.state == "running"]
     stopped = [row for row in rows if row.state not in ("running", "finished")]
     finished = [row for row in rows if row.state == "finished"]
@@ -88,7 +88,7 @@ def _sessions_table(rows: "list[SessionStatus]", *, brief: bool, with_visits: bo
     return table(["Participant", "State", "Trials", "Booth", "Idle", "Pace", "Wait", "Warnings"], lines)
 
 
-def _headcount_table(counts: "list[Headcount]", visits: int) -> "Table":
+def _headcount_table(counts: list[Headcount], visits: int) -> Table:
     numbers = range(1, visits + 1)
     lines = []
     for count in counts:
@@ -102,7 +102,7 @@ def _headcount_table(counts: "list[Headcount]", visits: int) -> "Table":
     return table(["Group", "People", *(f"Visit {visit}" for visit in numbers)], lines)
 
 
-def _booths_table(rows: "list[SessionStatus]", enrolled: list[str]) -> "Table":
+def _booths_table(rows: list[SessionStatus], enrolled: list[str]) -> Table:
     present: dict[str, list[str]] = {name: [] for name in enrolled}
     for row in rows:
         if row.state == "running":
@@ -110,7 +110,7 @@ def _booths_table(rows: "list[SessionStatus]", enrolled: list[str]) -> "Table":
     return table(["Booth", "Now"], [[name, ", ".join(people) or "nobody"] for name, people in present.items()])
 
 
-def _who(row: "SessionStatus") -> str:
+def _who(row: SessionStatus) -> str:
     person = row.session.person
     return f"{person.participant} (pilot)" if person.pilot else person.participant
 

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -31,15 +30,18 @@ PLAY_TRIALS = 40
 PEOPLE = {f"sim{number + 1}": number for number in range(len(TABLE_1))}
 
 
-def run_demo(folder: Path, *, play: bool) -> tuple[Study, list[Result]]:
-    """Makes a new study, runs it, and writes its report with best-faces.png beside it."""
-    study, _ = create_study(folder, "demo", "adaptive", PLAY_TRIALS if play else 100, "cpu")
+def run_demo(folder: Path, *, booth_python: Path | None) -> tuple[Study, list[Result]]:
+    """Makes a new study, runs it, and writes its report with best-faces.png beside it.
+
+    With the Python of an installed booth, the user takes part. Otherwise simulated people do.
+    """
+    study, _ = create_study(folder, "demo", "adaptive", PLAY_TRIALS if booth_python else 100, "cpu")
     with tempfile.TemporaryDirectory() as keys:  # so that the demo leaves the machine's own keys alone
         booths = Booths(Path(keys) / "server")
         with open_server(study, booths, "127.0.0.1", 0, "cpu") as server, server.in_background():
             address = f"127.0.0.1:{server.endpoint.port}"
-            if play:
-                _play(address, Path(keys))
+            if booth_python:
+                _play(booth_python, address, Path(keys))
             else:
                 _simulate(address, booths.local_key_path, study)
     return study, report_demo(study, server.painter)
@@ -55,8 +57,8 @@ def report_demo(study: Study, painter: Painter) -> list[Result]:
     return results
 
 
-def _play(address: str, home: Path) -> None:
-    command = [sys.executable, "-m", "faceclient", "--server", address, "--participant", "you", "--windowed"]
+def _play(booth_python: Path, address: str, home: Path) -> None:
+    command = [str(booth_python), "-m", "faceclient", "--server", address, "--participant", "you", "--windowed"]
     if subprocess.run(command, env=os.environ | {"FACELAB_HOME": str(home)}, check=False).returncode:
         raise FacelabError("The booth could not run. Without --play, the demo needs no display.")
 

@@ -42,7 +42,7 @@ class Disguise:
     study: str
 
     @classmethod
-    def of(cls, sessions: Sheet) -> "Disguise":
+    def of(cls, sessions: Sheet) -> Disguise:
         participants = {str(row["participant"]) for row in sessions.rows}
         keys = {folded(participant) for participant in participants}
         codes: dict[str, str] = {}

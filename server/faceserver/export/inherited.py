@@ -36,5 +36,5 @@ def _shares_a_session(records: Records, path: Path) -> bool:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             return any(row.get("started_at") in starts for row in csv.DictReader(file))
-    except (OSError, UnicodeError, csv.Error):
+    except OSError, UnicodeError, csv.Error:
         return False

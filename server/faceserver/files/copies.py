@@ -132,7 +132,7 @@ def _read_entries(register: Path, base: Path | None) -> list[Copy]:
             copies.append(Copy(**entry))
         except FileNotFoundError:
             continue  # its command has just finished
-        except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        except OSError, ValueError, KeyError, TypeError, AttributeError:
             copies.append(Copy(UNREADABLE, path))
     return copies
 

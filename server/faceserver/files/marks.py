@@ -42,7 +42,7 @@ def read_mark(path: Path) -> Mark | None:
         mark = Mark(**json.loads(path.read_bytes()))
         mark = replace(mark, files={as_file_name(name): digests for name, digests in mark.files.items()})
         return mark if all(map(is_inside, mark.files.keys())) else None
-    except (FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError):
+    except FileNotFoundError, NotADirectoryError, ValueError, TypeError, AttributeError:
         return None
 
 

@@ -1,7 +1,5 @@
 """What every response format must be able to say."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, ClassVar
 

@@ -1,7 +1,5 @@
 """Choosing among faces: one of a pair, the best of several, or the best and the worst."""
 
-from __future__ import annotations
-
 import itertools
 import string
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Rating one face on a scale."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 

@@ -16,9 +16,9 @@ class Bounds:
     def __init__(self, dims: int, bounds: tuple[ArrayLike, ArrayLike]) -> None:
         try:
             self.lows, self.highs = (np.broadcast_to(np.array(side, float), dims) for side in bounds)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"bounds must be (low, high), each one number or {dims} numbers") from None
-        if not (np.isfinite([self.lows, self.highs]).all() and (self.lows < self.highs).all()):
+        if not (np.isfinite(np.stack([self.lows, self.highs])).all() and (self.lows < self.highs).all()):
             raise ValueError("bounds are empty or not finite: each low must be below its high")
         self.dims = dims
         self.centre = (self.lows + self.highs) / 2
@@ -31,7 +31,7 @@ class Bounds:
         """A copy of shape (n, dims), still in the caller's units."""
         try:
             x = np.array(points, float, ndmin=2)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"{name} must be numbers, {self.dims} for each point") from None
         if x.shape[1:] != (self.dims,):
             raise ValueError(f"{name} must have shape ({self.dims},) or (n, {self.dims}), not {np.shape(points)}")

@@ -30,7 +30,7 @@ class History:
     coordinates: bytes
 
     @classmethod
-    def of(cls, answers: Sequence[Answer], bounds: Bounds, *, levels: int | None, use_times: bool) -> "History":
+    def of(cls, answers: Sequence[Answer], bounds: Bounds, *, levels: int | None, use_times: bool) -> History:
         entries, points = [], [np.empty((0, bounds.dims))]
         for answer in answers:
             if isinstance(answer, RatedPoint):
@@ -59,13 +59,13 @@ class History:
     def timed(self) -> bool:
         return any(entry.rt is not None for entry in self.entries)
 
-    def without_times(self) -> "History":
+    def without_times(self) -> History:
         if not self.timed:
             return self
         entries = (AnswerEntry(size, has_worst, None, level) for size, has_worst, _, level in self.entries)
         return replace(self, entries=tuple(entries))
 
-    def first(self, count: int) -> "History":
+    def first(self, count: int) -> History:
         """The first answers. The last one's time is left out, since a server learns it a trial later."""
         entries = list(self.entries[:count])
         if entries:
@@ -73,7 +73,7 @@ class History:
         coordinates = self.points[: sum(entry.size for entry in entries)].tobytes()
         return replace(self, entries=tuple(entries), coordinates=coordinates)._without_idle_times()
 
-    def _without_idle_times(self) -> "History":
+    def _without_idle_times(self) -> History:
         seconds = [entry.rt for entry in self.entries if entry.rt is not None]
         if not seconds or times.vary(np.array(seconds)):
             return self

@@ -63,7 +63,7 @@ class Kernel:
     trend_factor: Array | None = None  # (q, r) a population adds factor @ factor.T to the weights' covariance
     charm_variance: float = 0.0  # of what each shown point adds that no smooth function has; it counts as noise
 
-    def in_single_precision(self) -> "Kernel":
+    def in_single_precision(self) -> Kernel:
         return Kernel(
             lengthscales=single(self.lengthscales),
             amplitude=float(self.amplitude),

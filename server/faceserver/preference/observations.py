@@ -99,7 +99,7 @@ class Observations:
         propagation.converge(self.habits)
         return propagation
 
-    def in_single_precision(self) -> "Observations":
+    def in_single_precision(self) -> Observations:
         rounded = copy(self)
         rounded.points, rounded.trend = single(self.points), single(self.trend)
         return rounded
@@ -122,5 +122,5 @@ def _likelihood(history: History, numbers: list[int]) -> Likelihood:
     if first.size > 2:
         return Sets(losers=first.size - 1, has_worst=first.has_worst)
     if first.rt is not None:
-        return TimedPairs.of(seconds=np.array([entry.rt for entry in entries]), numbers=np.array(numbers))
+        return TimedPairs.of(seconds=np.array([entry.rt for entry in entries]), numbers=np.array(numbers, float))
     return Pairs()

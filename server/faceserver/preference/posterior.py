@@ -28,11 +28,11 @@ class Belief:
         total = self.kernel.amplitude**2 + np.square(self.trend).sum(1) - np.square(self.explained).sum(1)
         return np.asarray((total + self.mood_variance).clip(0))
 
-    def covariance(self, other: "Belief") -> Array:
+    def covariance(self, other: Belief) -> Array:
         prior = self.kernel.rbf(self.points, other.points) + self.trend @ other.trend.T
-        return prior - self.explained @ other.explained.T
+        return np.asarray(prior - self.explained @ other.explained.T)
 
-    def versus(self, other: "Belief") -> tuple[Array, Array]:
+    def versus(self, other: Belief) -> tuple[Array, Array]:
         """Row by row, the mean and variance of this utility minus the other."""
         distance = np.square((self.points - other.points) / self.kernel.lengthscales).sum(1)
         variance = (
@@ -49,7 +49,7 @@ class Posterior:
         self.dims = len(kernel.lengthscales)
         self.mean = self._surfaces(sites.weights[None], kernel.trend_mean, Waves.none(self.dims))
 
-    def in_single_precision(self) -> "Posterior":
+    def in_single_precision(self) -> Posterior:
         """Exact enough to choose points by, and much faster."""
         sites = replace(self.sites, weights=single(self.sites.weights), whitener=single(self.sites.whitener))
         return Posterior(self.kernel.in_single_precision(), self.data.in_single_precision(), sites)

@@ -36,10 +36,10 @@ class Waves:
         return self.weights * np.cos(self.phases), self.weights * np.sin(self.phases)
 
     def _angles(self, x: Array) -> NDArray[np.float32]:
-        return (x @ self.frequencies + self.phases).astype(np.float32, copy=False)
+        return np.asarray(x @ self.frequencies + self.phases, np.float32)
 
     @classmethod
-    def none(cls, dims: int) -> "Waves":
+    def none(cls, dims: int) -> Waves:
         return cls(np.empty((dims, 0)), np.empty((1, 0)), np.empty((1, 0)))
 
 
@@ -92,7 +92,7 @@ class MeanWeights:
     trend_weights: Array
 
     @classmethod
-    def of(cls, mean: Surfaces) -> "MeanWeights":
+    def of(cls, mean: Surfaces) -> MeanWeights:
         return cls(
             lengthscales=mean.kernel.lengthscales,
             amplitude=float(mean.kernel.amplitude),

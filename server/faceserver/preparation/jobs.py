@@ -5,12 +5,10 @@ import threading
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 AWAITED = 0  # the rank of a job that someone waits for; a higher rank is less likely to be needed
 CLOSING_PATIENCE_S = 10.0  # a thread that a dead card holds must not keep the server alive
-
-Result = TypeVar("Result")
 
 
 @dataclass(eq=False)
@@ -19,15 +17,15 @@ class Lane:
 
     on_processor: bool
     has_work: threading.Condition
-    due: list["Job[Any]"] = field(default_factory=list)
+    due: list[Job[Any]] = field(default_factory=list)
 
 
 # A job's steps yield the lane of the next one. None puts that step off until someone waits for the job.
-Steps = Generator[Lane | None, None, Result]
+type Steps[Result] = Generator[Lane | None, None, Result]
 
 
 @dataclass(eq=False)
-class Job(Generic[Result]):
+class Job[Result]:
     steps: Steps[Result]
     rank: int
     online: bool  # within a rank, the lab's booths come first
@@ -66,7 +64,7 @@ class Scheduler:
             thread.start()
         return lane
 
-    def submit(self, steps: Steps[Result], *, rank: int, online: bool = False) -> Job[Result]:
+    def submit[Result](self, steps: Steps[Result], *, rank: int, online: bool = False) -> Job[Result]:
         """The first step runs here, and must do no more than name a lane."""
         job = Job(steps, rank=rank, online=online, turn=next(self._turns))
         if rank == AWAITED:

@@ -67,7 +67,7 @@ class PlannerProcess:
         reply: TrialRecord | PlanFailed = pickle.load(process.stdout)
         return reply
 
-    def _start(self) -> "subprocess.Popen[bytes]":
+    def _start(self) -> subprocess.Popen[bytes]:
         if self._closed:
             raise InterruptedError
         # -P keeps the working folder's files from being imported. In a group of its own, it gets no Ctrl-C.

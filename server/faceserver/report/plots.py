@@ -59,9 +59,7 @@ def wrapped(text: str, inches: float, points: float = TEXT_POINTS) -> str:
     return textwrap.fill(text, max(12, int(room - min(wide, room / 2))))
 
 
-def best_points(
-    results: "Sequence[Result]", labels: Sequence[str], box: "Box", names: Sequence[str], title: str
-) -> Figure:
+def best_points(results: Sequence[Result], labels: Sequence[str], box: Box, names: Sequence[str], title: str) -> Figure:
     figure, panels = _panel_per_axis(box, names, labels, row_inches=0.16)
     rows = np.arange(len(results))
     best = np.array([result.best for result in results])
@@ -74,7 +72,7 @@ def best_points(
     return _captioned(figure, title, "Bars: 90% intervals. Open circles: undetermined." + _flag_key(labels))
 
 
-def ideals(groups: "Sequence[Group]", labels: Sequence[str], box: "Box", names: Sequence[str], title: str) -> Figure:
+def ideals(groups: Sequence[Group], labels: Sequence[str], box: Box, names: Sequence[str], title: str) -> Figure:
     figure, panels = _panel_per_axis(box, names, labels, row_inches=0.28)
     for axis, axes in enumerate(panels):
         for row, group in enumerate(groups):
@@ -86,9 +84,9 @@ def ideals(groups: "Sequence[Group]", labels: Sequence[str], box: "Box", names: 
 
 
 def contours(
-    results: "Sequence[Result]",
+    results: Sequence[Result],
     labels: Sequence[str],
-    box: "Box",
+    box: Box,
     pair: tuple[int, int],
     names: Sequence[str],
     title: str,
@@ -139,7 +137,7 @@ def similarity(matrix: Array, labels: Sequence[str], title: str) -> Figure:
     return _captioned(figure, title, key)
 
 
-def _below_best(result: "Result", box: "Box", pair: tuple[int, int]) -> Array:
+def _below_best(result: Result, box: Box, pair: tuple[int, int]) -> Array:
     """The posterior mean over two axes, in SD below its top."""
     x, y = np.meshgrid(*(np.linspace(box.lows[axis], box.highs[axis], CONTOUR_STEPS) for axis in pair))
     points = np.tile(result.best, (x.size, 1))
@@ -149,7 +147,7 @@ def _below_best(result: "Result", box: "Box", pair: tuple[int, int]) -> Array:
 
 
 def _panel_per_axis(
-    box: "Box", names: Sequence[str], labels: Sequence[str], row_inches: float
+    box: Box, names: Sequence[str], labels: Sequence[str], row_inches: float
 ) -> tuple[Figure, list[Axes]]:
     """Each panel spans its axis, and has a row for each label."""
     columns = min(box.dims, 8)

@@ -15,7 +15,7 @@ def listening_address(host: str, option: str = "--host") -> str:
     """Debian and Ubuntu give the machine's own name the address 127.0.1.1, where no booth could reach it."""
     try:
         address = socket.gethostbyname(host)
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         raise FacelabError(f"Cannot listen on {host}: no IPv4 address has that name. {_advice(option)}") from None
     means_this_machine = host == address or host.lower() in ("localhost", "localhost.localdomain")
     if ipaddress.ip_address(address).is_loopback and not means_this_machine:

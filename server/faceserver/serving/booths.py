@@ -60,7 +60,7 @@ class Booths:
     def _local_key_works(self) -> bool:
         try:
             key = BoothKey.read(self.local_key_path)
-        except (FacelabError, FileNotFoundError):
+        except FacelabError, FileNotFoundError:
             return False
         return key.server_key == self.public_key and self.find(key.public_key) is not None
 
@@ -79,7 +79,7 @@ class Booths:
             return Principal(_BoothFile.model_validate_json(path.read_bytes()).name, key)
         except FileNotFoundError:
             return None
-        except (OSError, ValidationError):
+        except OSError, ValidationError:
             if key not in self._damaged:
                 self._damaged.add(key)
                 import structlog  # late, since `status` lists booths and should start quickly

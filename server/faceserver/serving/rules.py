@@ -4,10 +4,10 @@ Any request may come again. A rule therefore recognises work that it has already
 """
 
 from dataclasses import dataclass, replace
-from importlib.metadata import version
 
 import structlog
 
+from facecommon import __version__
 from facecommon import messages as m
 from facecommon.messages import Refused
 from faceserver.serving.admission import Admit
@@ -49,7 +49,7 @@ class Rules:
         self.flow = Flow(self._settings)
         self.visits = Visits(store, self.flow)
         self.enrolment = Enrolment(store, design_id, self.flow, admit)
-        self._version = version("facelab")
+        self._version = __version__
 
     def hello(self, booth: Principal) -> m.Welcome:
         return m.Welcome(

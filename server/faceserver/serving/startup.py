@@ -1,11 +1,11 @@
 """Everything that is checked and settled before a server takes its first booth."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import psutil
 
+from facecommon import __version__
 from facecommon.errors import FacelabError
 from faceserver.preference.box import EDGE
 from faceserver.settings.design import Design, Method
@@ -86,7 +86,7 @@ def _design_on_disk(study: Study, device: str) -> Design:
         size_px=settings.display.pixels(space.resolution),
         precision=settings.precision,
         device=device,
-        facelab_version=version("facelab"),
+        facelab_version=__version__,
     )
 
 

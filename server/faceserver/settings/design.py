@@ -56,13 +56,13 @@ class Design(BaseModel, defer_build=True):
             return self.size_px
         return min(self.size_px, largest_face_px(faces, display.gap_px))
 
-    def same_as(self, other: "Design") -> bool:
+    def same_as(self, other: Design) -> bool:
         """Whether participants would meet the same, on the same kind of device."""
         ignored = {"settings", "written", "precision", "facelab_version"}
         same_settings = same_for_participants(self.settings, other.settings)
         return same_settings and self.model_dump(exclude=ignored) == other.model_dump(exclude=ignored)
 
-    def edits_since(self, frozen: "Design") -> list[str]:
+    def edits_since(self, frozen: Design) -> list[str]:
         """What the researcher has changed. A default that an upgrade changed is no edit: the frozen value holds."""
         before, now = _binding(frozen.settings), _binding(self.settings)
         edits = []

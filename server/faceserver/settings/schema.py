@@ -193,14 +193,14 @@ class Settings(Section):
         """The languages that a participant may have."""
         return self.languages or [self.language]
 
-    def translate(self, version: "Settings") -> None:
+    def translate(self, version: Settings) -> None:
         """Keeps the wording of the same settings in another language."""
         wording = wording_of(version.model_dump())
         self.translations[version.language] = wording
         given = [name for name in flatten(wording) if name in version.written]
         self._written += [f"translations.{version.language}.{name}" for name in given]
 
-    def in_language(self, language: str) -> "Settings":
+    def in_language(self, language: str) -> Settings:
         if language == self.language:
             return self
         values = reworded(self.model_dump(), self.translations[language])

@@ -116,7 +116,7 @@ class _Search:
         if is_tensor:
             try:
                 content = content.detach().float().numpy()
-            except (TypeError, RuntimeError):  # sparse, or without data
+            except TypeError, RuntimeError:  # sparse, or without data
                 raise FacelabError(_NO_NUMBERS) from None
         with np.errstate(over="ignore", invalid="ignore"):
             batch = np.asarray(content, np.float32).reshape(shape)

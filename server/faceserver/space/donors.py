@@ -92,7 +92,7 @@ def _keep(donor: Donor, photo: Image.Image, aligned: Aligned) -> None:
     donor.keep(donor.facts_path, json.dumps(facts).encode())  # last: it marks the rest as done
 
 
-def project_donors(donors: list[Donor], generator: "Generator", steps: int) -> None:
+def project_donors(donors: list[Donor], generator: Generator, steps: int) -> None:
     fresh = [donor for donor in donors if not donor.code_path.exists()]
     print(f"{len(donors) - len(fresh)} of {len(donors)} photos were projected earlier.")
     if not fresh:

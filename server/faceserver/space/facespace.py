@@ -89,7 +89,7 @@ class FaceSpace:
                 if facts.pop("format") > FORMAT:
                     raise FacelabError(f"{path} was made by a newer facelab. Upgrade to open it.")
                 return cls(**{name: file.get_tensor(name) for name in _ARRAYS}, **facts)
-        except (SafetensorError, KeyError, TypeError, ValueError):
+        except SafetensorError, KeyError, TypeError, ValueError:
             raise FacelabError(f"{path} is damaged or not a face space. Restore it from a backup.") from None
 
 

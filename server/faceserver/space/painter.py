@@ -25,7 +25,7 @@ PNG_WINDOW_BITS = 9  # a photograph repeats nothing from afar, so a short search
 
 @dataclass(frozen=True)
 class Painter:
-    generator: "Generator"
+    generator: Generator
     space: FaceSpace
 
     def pixels(self, point: ArrayLike, size: int | None = None) -> Pixels:

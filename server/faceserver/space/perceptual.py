@@ -57,7 +57,7 @@ class Perceptual:
     def distance(self, images: Tensor, targets: list[Tensor]) -> Tensor:
         """(n,) from each image to the `features` of its target."""
         pairs = zip(self.activations(images), targets, strict=True)
-        return torch.stack([_Distance.apply(stage, target) for stage, target in pairs]).sum(0)  # type: ignore[no-untyped-call]
+        return torch.stack([_Distance.apply(stage, target) for stage, target in pairs]).sum(0)
 
 
 class _Distance(torch.autograd.Function):

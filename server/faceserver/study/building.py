@@ -129,10 +129,10 @@ class _Builder:
         space, exposures = self._fit_donors(generator, codes, [donor.name for donor in donors], "photos")
         return self._install(generator, space, exposures, donors)
 
-    def _load_generator(self) -> "stylegan.Generator":
+    def _load_generator(self) -> stylegan.Generator:
         return stylegan.load_generator(self.study.generator_file[0], self.device)
 
-    def _fit(self, generator: "stylegan.Generator", codes: Codes, source: Source) -> FaceSpace:
+    def _fit(self, generator: stylegan.Generator, codes: Codes, source: Source) -> FaceSpace:
         return FaceSpace.fit(
             codes,
             self.dims,
@@ -143,7 +143,7 @@ class _Builder:
         )
 
     def _fit_donors(
-        self, generator: "stylegan.Generator", codes: Codes, names: list[str], source: Source
+        self, generator: stylegan.Generator, codes: Codes, names: list[str], source: Source
     ) -> tuple[FaceSpace, list[Exposure]]:
         people = anonymity.same_people(codes)
         anonymity.check_people(people, names, self.dims)
@@ -154,7 +154,7 @@ class _Builder:
 
     def _install(
         self,
-        generator: "stylegan.Generator",
+        generator: stylegan.Generator,
         space: FaceSpace,
         exposures: Sequence[Exposure] = (),
         donors: Sequence[Donor] = (),
@@ -172,5 +172,5 @@ class _Builder:
         return page
 
 
-def _sample_w(generator: "stylegan.Generator", count: int) -> Codes:
+def _sample_w(generator: stylegan.Generator, count: int) -> Codes:
     return generator.map(np.random.default_rng(0).standard_normal((count, generator.z_dim)))

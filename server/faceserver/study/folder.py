@@ -31,7 +31,7 @@ class Study:
         self.donors_folder = folder / "donors"
 
     @classmethod
-    def open(cls, folder: Path) -> "Study":
+    def open(cls, folder: Path) -> Study:
         study = cls(folder)
         if not study.settings_path.is_file():
             raise FacelabError(

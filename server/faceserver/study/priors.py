@@ -27,7 +27,7 @@ def read_priors(study: Study) -> dict[str, dict[str, Any]]:
     return {task: population.to_dict() for task, population in priors.items()}
 
 
-def _read(study: Study, setting: str) -> "Population":
+def _read(study: Study, setting: str) -> Population:
     from faceserver.preference import Population
 
     path = study.folder / Path(setting).expanduser()

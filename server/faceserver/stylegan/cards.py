@@ -36,6 +36,7 @@ class Card:
 class Build:
     """One of PyTorch's builds for CUDA."""
 
+    release: str
     tag: str
     cuda: int
     min_driver: int
@@ -48,13 +49,14 @@ class Build:
     def runs_on_driver_of(self, card: Card) -> bool:
         return card.driver is None or card.driver >= self.min_driver
 
-    def command(self, torch_version: str) -> str:
-        release = torch_version.partition("+")[0]
-        return f"pip install torch=={release}+{self.tag} --index-url https://download.pytorch.org/whl/{self.tag}"
+    @property
+    def command(self) -> str:
+        return f"pip install torch=={self.release}+{self.tag} --index-url https://download.pytorch.org/whl/{self.tag}"
 
 
-NEW_BUILD = Build(tag="cu130", cuda=13, min_driver=580, min_capability=7.5, max_capability=99.0)
-OLD_BUILD = Build(tag="cu126", cuda=12, min_driver=528, min_capability=5.0, max_capability=9.0)
+NEW_BUILD = Build(release="2.16.0", tag="cu132", cuda=13, min_driver=580, min_capability=7.5, max_capability=99.0)
+# Later releases have no build for CUDA 12.
+OLD_BUILD = Build(release="2.14.1", tag="cu126", cuda=12, min_driver=528, min_capability=5.0, max_capability=9.0)
 
 
 def has_card() -> bool:
@@ -84,7 +86,7 @@ def _query(field: str, index: int) -> str:
     command = ["nvidia-smi", f"--id={index}", f"--query-gpu={field}", "--format=csv,noheader"]
     try:
         return subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout.strip()
-    except (OSError, subprocess.SubprocessError):
+    except OSError, subprocess.SubprocessError:
         return ""
 
 
@@ -97,15 +99,14 @@ def remedy(card: Card, *, torch_version: str, cuda_version: str | None, complain
             f"Use a card with capability {OLD_BUILD.min_capability} or more."
         )
     if cuda_version is None:
-        return f"This torch ({torch_version}) is a CPU-only build. {_install(builds, card, torch_version)}"
+        return f"This torch ({torch_version}) is a CPU-only build. {_install(builds, card)}"
 
     installed = NEW_BUILD if int(cuda_version.partition(".")[0]) >= NEW_BUILD.cuda else OLD_BUILD
     others = [build for build in builds if build != installed]
     if others and (installed not in builds or "no kernel image" in complaint):
         age = "old" if installed == NEW_BUILD else "new"
         return (
-            f"{card.name} is too {age} for this torch, which is built for CUDA {cuda_version}. "
-            f"{_install(others, card, torch_version)}"
+            f"{card.name} is too {age} for this torch, which is built for CUDA {cuda_version}. {_install(others, card)}"
         )
     if not installed.runs_on_driver_of(card) or re.search("driver.*(too old|insufficient)", complaint):
         advice = (
@@ -113,7 +114,7 @@ def remedy(card: Card, *, torch_version: str, cuda_version: str | None, complain
             f"Install driver {installed.min_driver} or later"
         )
         if OLD_BUILD in others and OLD_BUILD.runs_on_driver_of(card):
-            return f"{advice}, or keep the driver and run:\n  {OLD_BUILD.command(torch_version)}"
+            return f"{advice}, or keep the driver and run:\n  {OLD_BUILD.command}"
         return f"{advice}."
     if "out of memory" in complaint:
         return "The GPU is out of memory. End the programs that nvidia-smi lists, or name another card with --device."
@@ -124,15 +125,13 @@ def remedy(card: Card, *, torch_version: str, cuda_version: str | None, complain
     )
 
 
-def _install(builds: list[Build], card: Card, torch_version: str) -> str:
+def _install(builds: list[Build], card: Card) -> str:
     """Advice on the first of these builds that the driver can run, or else on the driver as well."""
     for build in builds:
         if build.runs_on_driver_of(card):
-            return f"Install the build that fits:\n  {build.command(torch_version)}"
+            return f"Install the build that fits:\n  {build.command}"
     build = builds[0]
-    return (
-        f"Install NVIDIA driver {build.min_driver} or later, and the build that fits:\n  {build.command(torch_version)}"
-    )
+    return f"Install NVIDIA driver {build.min_driver} or later, and the build that fits:\n  {build.command}"
 
 
 @contextmanager

@@ -3,8 +3,7 @@
 import math
 import threading
 import time
-import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
@@ -60,7 +59,6 @@ class Generator:
         self.one_core_per_face = self.device.type == "cpu" and products < SMALL_PRODUCTS
         self._lock = threading.Lock()
         self._renderers: dict[str, Renderer] = {}
-        self._traces: dict[tuple[int, str], Callable[[Tensor], tuple[Tensor, Tensor]]] = {}
         self.use_precision(precision)
 
     def use_precision(self, precision: str) -> None:
@@ -104,7 +102,7 @@ class Generator:
         fast, fast_seconds = self._timed(ws)
         self.precision = previous
         return PrecisionComparison(
-            precision=precision, psnr=min(map(psnr, exact, fast)), speed_up=exact_seconds / fast_seconds
+            precision=precision, psnr=min(map(psnr, exact, fast, strict=True)), speed_up=exact_seconds / fast_seconds
         )
 
     def tune_precision(self, ws: ArrayLike) -> None:
@@ -116,9 +114,8 @@ class Generator:
     def _face(self, code: Tensor, size: int, precision: str) -> tuple[Tensor, Tensor]:
         """The pixels in the processor's memory, and whether they came from finite numbers."""
         if self.one_core_per_face:  # so several threads may draw at once
-            as_traced = torch.jit.optimized_execution(False)  # type: ignore[attr-defined]  # or pixels could change
-            with _one_thread(), torch.inference_mode(), as_traced:
-                return self._traced(code, size, precision)(code)
+            with _one_thread(), torch.inference_mode():
+                return self._compute(code, size, precision)
         if self.device.type == "cpu":
             with self._lock:
                 return self._compute(code, size, precision)
@@ -131,21 +128,14 @@ class Generator:
         copied.synchronize()
         return face, is_finite
 
-    def _traced(self, code: Tensor, size: int, precision: str) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
-        """`_compute` as one call. A small face's 300 operations would each take the interpreter lock."""
-        with self._lock:
-            if (size, precision) not in self._traces:
-                self._compute(code, size, precision)  # so that the renderer's set-up is not part of the trace
-                with warnings.catch_warnings(action="ignore"):  # that shapes become constants, as intended
-                    trace = torch.jit.trace(lambda ws: self._compute(ws, size, precision), code, check_trace=False)
-                self._traces[size, precision] = trace
-            return self._traces[size, precision]
-
-    def _compute(self, code: Tensor, size: int, precision: str) -> tuple[Tensor, Tensor]:
+    def _renderer(self, precision: str) -> Renderer:
         if precision not in self._renderers:
             in_strips = self.device.type == "cpu" and not self.one_core_per_face
             self._renderers[precision] = Renderer(self.network, PRECISIONS[precision], in_strips=in_strips)
-        image = self._renderers[precision].draw(code)
+        return self._renderers[precision]
+
+    def _compute(self, code: Tensor, size: int, precision: str) -> tuple[Tensor, Tensor]:
+        image = self._renderer(precision).draw(code)
         is_finite = image.sum().isfinite()
         levels = image.mul(127.5).add_(128).clamp_(0, 255).floor_()  # NVIDIA's rounding
         if size == self.resolution:

@@ -59,7 +59,7 @@ class Network:
         self.layers = len(self.convs) + 1
         self.resolution: int = 2 ** (len(self.rgbs) + 1)
 
-    def to(self, device: torch.device) -> "Network":
+    def to(self, device: torch.device) -> Network:
         return Network({name: tensor.to(device) for name, tensor in self.tensors.items()})
 
     def map(self, z: Tensor) -> Tensor:

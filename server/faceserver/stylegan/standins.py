@@ -39,7 +39,7 @@ class Dtype:
 class Array(np.ndarray[Any, Any]):
     """Starts empty, and takes only contents that match their stated shape and type."""
 
-    def __new__(cls, *_: Any) -> "Array":
+    def __new__(cls, *_: Any) -> Array:
         return np.empty(0).view(cls)
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
@@ -67,10 +67,11 @@ def latin1(text: str, _encoding: str) -> bytes:
 
 
 def tensor(storage: Any, offset: int, size: tuple[int, ...], stride: tuple[int, ...], *_: Any) -> torch.Tensor:
-    if not isinstance(storage, torch.storage.TypedStorage):
+    if isinstance(storage, torch.storage.TypedStorage):
+        storage = torch.empty(0, dtype=storage.dtype).set_(storage._untyped_storage)
+    if not isinstance(storage, torch.Tensor):
         raise pickle.UnpicklingError("a tensor has no storage")
-    whole = torch.empty(0, dtype=storage.dtype).set_(storage._untyped_storage)
-    return whole.as_strided(size, stride, offset)  # refuses to reach beyond the storage
+    return storage.as_strided(size, stride, offset)  # refuses to reach beyond the storage
 
 
 def parameter(values: torch.Tensor, *_: Any) -> torch.Tensor:

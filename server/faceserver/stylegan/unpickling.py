@@ -20,10 +20,22 @@ from faceserver.stylegan.standins import Record
 
 MAX_UNPACKED_BYTES = 4 << 30
 _LEGACY_TORCH_MAGIC = b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46"
+_STORAGE_TYPES = {
+    "BFloat16Storage": torch.bfloat16,
+    "BoolStorage": torch.bool,
+    "ByteStorage": torch.uint8,
+    "CharStorage": torch.int8,
+    "DoubleStorage": torch.float64,
+    "FloatStorage": torch.float32,
+    "HalfStorage": torch.float16,
+    "IntStorage": torch.int32,
+    "LongStorage": torch.int64,
+    "ShortStorage": torch.int16,
+}
 
 
 def _storage_from_bytes(data: bytes) -> Any:
-    return torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
+    return _LegacyTorchFile(io.BytesIO(data), len(data)).read_whole()
 
 
 _STAND_INS: dict[str, Any] = {
@@ -31,6 +43,7 @@ _STAND_INS: dict[str, Any] = {
     "argparse.Namespace": Record,
     "builtins.set": set,
     "__builtin__.set": set,
+    "collections.Counter": Record,
     "collections.OrderedDict": collections.OrderedDict,
     "dnnlib.util.EasyDict": collections.OrderedDict,  # a dict that may carry attributes
     "numpy.dtype": standins.Dtype,
@@ -45,6 +58,7 @@ _STAND_INS: dict[str, Any] = {
     "pathlib.WindowsPath": Record,
     "torch._utils._rebuild_parameter": standins.parameter,
     "torch._utils._rebuild_tensor_v2": standins.tensor,
+    "torch.device": Record,
     "torch.storage._load_from_bytes": _storage_from_bytes,
     "torch_utils.persistence._reconstruct_persistent_obj": Record,
 }
@@ -74,7 +88,57 @@ class _Unpickler(pickle._Unpickler):
         length = int.from_bytes(self.read(8), "little")
         self.append(bytearray(self.read(length)))
 
-    dispatch = pickle._Unpickler.dispatch | {pickle.BYTEARRAY8[0]: _load_bytearray}
+    def _load_global(self: Any) -> None:
+        """The standard method takes the end of a cut file for the end of a name."""
+        module, name = self.readline().decode(), self.readline().decode()
+        if not name.endswith("\n"):
+            raise EOFError
+        self.append(self.find_class(module[:-1], name[:-1]))
+
+    dispatch = pickle._Unpickler.dispatch | {pickle.BYTEARRAY8[0]: _load_bytearray, pickle.GLOBAL[0]: _load_global}
+
+
+class _LegacyTorchFile(_Unpickler):
+    """The format before torch 1.6, which NVIDIA's pickles hold their tensors in. torch reads it only by running it.
+
+    Three pickles of headers, one of the contents and one of the storages' keys are followed by each storage's bytes.
+    """
+
+    def __init__(self, stream: io.BufferedIOBase, size: int) -> None:
+        super().__init__(stream)
+        self._stream, self._bytes_left = stream, size
+        self._storages: dict[str, torch.Tensor] = {}
+
+    def read_whole(self) -> Any:
+        for _ in range(3):
+            _Unpickler(self._stream).load()
+        contents = self.load()
+        keys = _Unpickler(self._stream).load()
+        if sorted(keys) != sorted(self._storages):
+            raise pickle.UnpicklingError("the storages are not those that the tensors name")
+        for storage in map(self._storages.__getitem__, keys):
+            count = int.from_bytes(self._stream.read(8), "little")
+            if count != len(storage) or self._stream.readinto(storage.view(torch.uint8).numpy()) != storage.nbytes:
+                raise pickle.UnpicklingError("a storage is cut short")
+        return contents
+
+    def find_class(self, module: str, name: str) -> Any:
+        if module in ("torch", "torch.cuda") and name in _STORAGE_TYPES:
+            return _STORAGE_TYPES[name]
+        return super().find_class(module, name)
+
+    def persistent_load(self, saved: tuple[Any, ...]) -> Any:
+        if saved[0] == "module":  # a class beside its source text
+            return saved[1]
+        _, dtype, key, _device, count, view = saved
+        if view is not None or count < 0:
+            raise pickle.UnpicklingError("a storage is of an unknown kind")
+        if key not in self._storages:
+            self._bytes_left -= count * dtype.itemsize
+            if self._bytes_left < 0:
+                raise pickle.UnpicklingError("the storages are larger than the file")
+            self._storages[key] = torch.zeros(count, dtype=dtype)
+        return self._storages[key]
 
 
 @contextmanager
@@ -111,12 +175,9 @@ def read_pickled(path: Path) -> Any:
         if head.startswith(b"PK"):
             with zipfile.ZipFile(path) as archive:
                 check_unpacked_size(archive)
-            return _read_torch_file(file, torch.serialization.get_unsafe_globals_in_checkpoint(path))
+            names = torch.serialization.get_unsafe_globals_in_checkpoint(path)
+            with torch.serialization.safe_globals([(_stand_in(name), name) for name in names]):
+                return torch.load(file, map_location="cpu", weights_only=True)
         if head == _LEGACY_TORCH_MAGIC:
-            return _read_torch_file(file, list(_STAND_INS))
+            return _LegacyTorchFile(file, path.stat().st_size).read_whole()
         return unpickle(file)
-
-
-def _read_torch_file(file: IO[bytes], names: list[str]) -> Any:
-    with torch.serialization.safe_globals([(_stand_in(name), name) for name in names]):
-        return torch.load(file, map_location="cpu", weights_only=True)

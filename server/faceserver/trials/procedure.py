@@ -1,7 +1,5 @@
 """All that decides the faces of one task, as plain data that another process can be sent."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self

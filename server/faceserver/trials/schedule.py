@@ -1,7 +1,5 @@
 """The order of a session's trials. It is drawn once, when the session starts, and stored with it."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Sequence

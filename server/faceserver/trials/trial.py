@@ -1,7 +1,5 @@
 """A trial: some faces, and the response to them."""
 
-from __future__ import annotations
-
 import hashlib
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING

@@ -96,7 +96,7 @@ def _copy_files(study: Study, copy: Study) -> list[str]:
 def _fits(study: Study, frozen: Design | None) -> bool:
     try:
         _check_settings(study, frozen)
-    except (FacelabError, OSError):
+    except FacelabError, OSError:
         return False
     return True
 

@@ -106,7 +106,7 @@ async def _body(request: web.BaseRequest) -> bytes:
                 body += chunk
                 if len(body) > MAX_BODY_BYTES:
                     raise too_large
-    except (TimeoutError, ConnectionError, web.RequestPayloadError):
+    except TimeoutError, ConnectionError, web.RequestPayloadError:
         raise Refused("unavailable", "The request did not arrive whole. Send it again.") from None
     return body
 

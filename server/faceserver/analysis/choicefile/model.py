@@ -63,7 +63,7 @@ def _as_in_study(path: Path, table: Table, task: str, usual: Fitting) -> Fitting
     return Fitting(protocol=usual.protocol, spec=spec, prior=population)
 
 
-def _population_beside(path: Path, table: Table, task: str) -> "Population":
+def _population_beside(path: Path, table: Table, task: str) -> Population:
     from faceserver.preference import Population
 
     if len(values_of(table, "study_id")) > 1:
@@ -71,7 +71,7 @@ def _population_beside(path: Path, table: Table, task: str) -> "Population":
     settings_path = settings_beside(path)
     try:
         population = Population.from_dict(json.loads(settings_path.read_bytes())["method"]["priors"][task])
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+    except OSError, ValueError, LookupError, TypeError, RecursionError:
         raise FacelabError(
             f"The task {task} in {path} had a population prior, and {settings_path} is missing or does not hold it. "
             "Keep the export's files together."

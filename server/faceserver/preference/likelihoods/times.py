@@ -48,7 +48,7 @@ class TimedPairs:
     used_habits = TIME_HABITS
 
     @classmethod
-    def of(cls, seconds: Array, numbers: Array) -> "TimedPairs":
+    def of(cls, seconds: Array, numbers: Array) -> TimedPairs:
         logs = np.log(seconds)
         lower, middle, upper = _middle_range(logs)
         reach = 1.5 * (upper - lower)

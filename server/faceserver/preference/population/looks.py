@@ -41,7 +41,7 @@ class Answers:
     levels: int
 
     @classmethod
-    def of(cls, learner: "Learner", extra: Sequence[Answer] = ()) -> "Answers":
+    def of(cls, learner: Learner, extra: Sequence[Answer] = ()) -> Answers:
         bounds, answers = Bounds(learner.dims, (learner.lows, learner.highs)), [*learner.answers, *extra]
         choices = defaultdict(list)
         for answer in answers:

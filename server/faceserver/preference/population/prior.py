@@ -47,7 +47,7 @@ class Population:
 
     @classmethod
     @one_thread()
-    def fit(cls, learners: Iterable["Learner"], *, space_sha256: str = "", task: str = "") -> "Population":
+    def fit(cls, learners: Iterable[Learner], *, space_sha256: str = "", task: str = "") -> Population:
         """One learner per person, all with the same bounds. Only their answers are used, of whatever kind."""
         answered = [learner for learner in learners if learner.answers]
         if len(answered) < MIN_PEOPLE:
@@ -85,7 +85,7 @@ class Population:
         return {"format": FORMAT} | values
 
     @classmethod
-    def from_dict(cls, data: Mapping[str, Any]) -> "Population":
+    def from_dict(cls, data: Mapping[str, Any]) -> Population:
         if not isinstance(data, Mapping) or not str(data.get("format")).startswith("facelab population"):
             raise ValueError("it is not a population that facelab wrote")
         if data["format"] != FORMAT:
@@ -104,7 +104,7 @@ class Population:
             )
         except KeyError as error:
             raise ValueError(f"it is damaged: {error} is missing") from None
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             raise ValueError("it is damaged: it holds something else in place of numbers") from None
         population._check()
         return population
@@ -113,12 +113,12 @@ class Population:
         Path(path).write_text(json.dumps(self.to_dict()) + "\n", encoding="utf-8")
 
     @classmethod
-    def load(cls, path: str | Path) -> "Population":
+    def load(cls, path: str | Path) -> Population:
         if Path(path).stat().st_size > MAX_FILE_BYTES:
             raise ValueError("it is too large to be a population")
         try:
             data = json.loads(Path(path).read_bytes())
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise ValueError("it is not a population that facelab wrote, or it is cut short") from None
         return cls.from_dict(data)
 

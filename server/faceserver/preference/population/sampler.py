@@ -117,7 +117,7 @@ class _Chain:
         return np.asarray(self.gains.overall() * self.design[:, 0])
 
     def deviation_precision(self) -> Array:
-        return self.shape / np.outer(self.sizes, self.sizes)
+        return np.asarray(self.shape / np.outer(self.sizes, self.sizes))
 
     def _deviations(self) -> Array:
         return np.asarray(self.tastes - self.design @ self.effects)

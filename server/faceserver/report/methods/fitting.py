@@ -1,8 +1,8 @@
 """How each person's answers were modelled and checked."""
 
 from collections import Counter
-from importlib.metadata import version
 
+from facecommon import __version__
 from faceserver.analysis import conduct, evidence, surface
 from faceserver.analysis.findings import Findings
 from faceserver.files.words import counted, listed, was
@@ -44,7 +44,7 @@ def model_paragraph(findings: Findings) -> str:
     )
     if any(result.grid.sampled for results in findings.results.values() for result in results):
         sentences.append(f"Quartiles of utility come from {surface.SAMPLE_SIZE:,} sampled points of a regular grid.")
-    sentences.append(f"The analysis used facelab {version('facelab')}.")
+    sentences.append(f"The analysis used facelab {__version__}.")
     return " ".join(sentences)
 
 
