@@ -29,12 +29,12 @@ node_modules: package-lock.json
 	touch $@
 
 .venv/has-%: pyproject.toml .venv/pyvenv.cfg
-	$(UV) pip install --quiet --python .venv --editable '.[$*]'
+	$(UV) pip install --quiet --compile-bytecode --python .venv --editable '.[$*]'
 	touch $@
 
 .venv/booth/ready: client/pyproject.toml .venv/pyvenv.cfg
 	$(UV) venv --quiet --clear --no-project --python '>=3.11,<3.13' .venv/booth
-	$(UV) pip install --quiet --python .venv/booth --editable client
+	$(UV) pip install --quiet --compile-bytecode --python .venv/booth --editable client
 	rm -r .venv/booth/lib/*/site-packages/facecommon  # a copy, which would hide edits to common/
 	touch $@
 
