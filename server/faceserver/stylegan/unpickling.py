@@ -56,6 +56,8 @@ _STAND_INS: dict[str, Any] = {
     "numpy._core.numeric._frombuffer": standins.array_from_buffer,
     "pathlib.PosixPath": Record,
     "pathlib.WindowsPath": Record,
+    "pathlib._local.PosixPath": Record,  # as Python 3.13 names them
+    "pathlib._local.WindowsPath": Record,
     "torch._utils._rebuild_parameter": standins.parameter,
     "torch._utils._rebuild_tensor_v2": standins.tensor,
     "torch.device": Record,
