@@ -40,6 +40,7 @@ def test_the_images_torch_is_chosen_by_an_argument_and_is_not_replaced_afterward
     for build in (NEW_BUILD, OLD_BUILD):
         assert build.release in torch.specifier
         assert f"{build.tag}) release={build.release} ;;" in DOCKERFILE
+    assert re.search(r'torch==\$\{release\}" --index-url \S+/\$\{TORCH_BUILD\}', DOCKERFILE)
     assert f"ARG TORCH_BUILD={NEW_BUILD.tag}" in DOCKERFILE
     assert f"TORCH_BUILD: ${{TORCH_BUILD:-{NEW_BUILD.tag}}}" in COMPOSE
 

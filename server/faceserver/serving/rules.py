@@ -49,14 +49,13 @@ class Rules:
         self.flow = Flow(self._settings)
         self.visits = Visits(store, self.flow)
         self.enrolment = Enrolment(store, design_id, self.flow, admit)
-        self._version = __version__
 
     def hello(self, booth: Principal) -> m.Welcome:
         return m.Welcome(
             study=self._study_id,
             name=self._name,
             booth=booth.name,
-            facelab_version=self._version,
+            facelab_version=__version__,
             presentation=self.presentation,
         )
 
